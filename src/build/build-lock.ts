@@ -1,0 +1,27 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { MetricubeError } from '../diagnostics/metricube-error.js';
+import { Database } from '../warehouse/database.js';
+
+/** The system's file locks do not tell apart two holders in one process. */
+const heldHere = new Set<string>();
+
+/** Runs one build at a time in a folder. DuckDB locks a file that it opens, and that lock dies with its process. */
+export async function withBuildLock<Result>(folder: string, work: () => Promise<Result>): Promise<Result> {
+  const path = join(realpathSync(folder), 'lock.duckdb');
+  const busy = new MetricubeError(
+    'BUILD_RUNNING',
+    'Another build of this project is running.',
+    'Try again when it ends.',
+  );
+  if (heldHere.has(path)) throw busy;
+  heldHere.add(path);
+  try {
+    const lock = await Database.open(path, { settings: { threads: '1' } }).catch((error: Error) => {
+      throw /set lock on file|being used by another process|already open/i.test(error.message) ? busy : error;
+    });
+    return await work().finally(() => lock.close());
+  } finally {
+    heldHere.delete(path);
+  }
+}

@@ -1,0 +1,173 @@
+import { textOf } from '../../compiler/fact-rows.js';
+import { suggest } from '../../diagnostics/nearest-name.js';
+import type { Located } from '../../diagnostics/place.js';
+import type { FactDefinition, JoinDefinition } from '../../project/definitions.js';
+import type { Column } from '../../sql/column-type.js';
+import { identifier, join, type Sql, sql } from '../../sql/sql.js';
+import type { Workshop } from '../workshop.js';
+import {
+  columnNamed,
+  type FactScope,
+  type JoinedTable,
+  noSuchColumn,
+  type ScopeTable,
+  sameName,
+} from './fact-scope.js';
+
+/** The table of a seed, source or model, or undefined if it is unknown or could not be built. */
+export type TableFinder = (name: Located) => Promise<ScopeTable | undefined>;
+
+interface Side {
+  readonly table: ScopeTable;
+  readonly column: Column;
+}
+
+const MOST_SHOWN = 5;
+
+export async function bindJoins(
+  workshop: Workshop,
+  fact: FactDefinition,
+  findTable: TableFinder,
+): Promise<FactScope | undefined> {
+  const { problems } = workshop;
+  const own = fact.model && (await findTable(fact.model));
+  const joins: JoinedTable[] = [];
+  const brokenAliases: string[] = [];
+  for (const definition of fact.joins) {
+    const { model, from } = definition;
+    const table = model && (await findTable(model));
+    if (!model || !own) continue;
+    const alias = definition.alias?.text ?? table?.alias ?? model.text;
+    const earlier = [own, ...joins];
+    const parent = from ? earlier.find((it) => sameName(it.alias, from.text)) : own;
+    let joined: JoinedTable | undefined;
+    if (earlier.some((it) => sameName(it.alias, alias))) {
+      problems.add(
+        (definition.alias ?? model).placeOf(),
+        `The fact already reads a table named "${alias}".`,
+        'Give this join another name with "as".',
+      );
+    } else if (from && !parent && !brokenAliases.includes(from.text)) {
+      problems.add(
+        from.placeOf(),
+        `No earlier join is named "${from.text}".`,
+        suggest(
+          from.text,
+          earlier.map((it) => it.alias),
+        ),
+      );
+    } else if (table && parent) joined = await bindJoin(workshop, definition, model, parent, { ...table, alias });
+    if (joined) joins.push(joined);
+    else brokenAliases.push(alias);
+  }
+  return own && { own, joins, brokenAliases };
+}
+
+async function bindJoin(
+  workshop: Workshop,
+  definition: JoinDefinition,
+  model: Located,
+  parent: ScopeTable,
+  table: ScopeTable,
+): Promise<JoinedTable | undefined> {
+  const { problems } = workshop;
+  if (definition.keys.length === 0) {
+    return problems.add(
+      model.placeOf(),
+      'A join needs "keys".',
+      'Map each column to the one it matches: keys: { customer_id: id }.',
+    );
+  }
+  const sideOf = (owner: ScopeTable, name: Located): Side | undefined => {
+    const column = columnNamed(owner, name.text);
+    return column ? { table: owner, column } : problems.add(name.placeOf(), ...noSuchColumn(owner, name.text));
+  };
+  const pairs: [Sql, Sql][] = [];
+  for (const key of definition.keys) {
+    const [left, right] = [sideOf(parent, key.left), sideOf(table, key.right)];
+    const pair = left && right && (await comparable(workshop, key.left, left, right));
+    if (pair) pairs.push(pair);
+  }
+  if (pairs.length < definition.keys.length) return undefined;
+  await refuseRepeatedKeys(
+    workshop,
+    definition,
+    model,
+    table,
+    pairs.map(([, right]) => right),
+  );
+  return {
+    ...table,
+    on: join(
+      pairs.map(([left, right]) => sql`${left} = ${right}`),
+      ' and ',
+    ),
+  };
+}
+
+function qualified({ table, column }: Side): Sql {
+  return identifier(table.alias, column.name);
+}
+
+function rowsOf(table: ScopeTable): Sql {
+  return sql`${table.rows} as ${identifier(table.alias)}`;
+}
+
+/**
+ * One file's ids can be all digits while another's are not. Left to itself the engine would read the text
+ * as numbers, and then fail on `A1` or match 7 to both `7` and `007`, so such keys are compared as text.
+ */
+async function comparable(
+  { database, problems }: Workshop,
+  key: Located,
+  left: Side,
+  right: Side,
+): Promise<[Sql, Sql] | undefined> {
+  const kindOf = ({ column: { type } }: Side): string =>
+    ({ float: 'exact', timestamp: 'date', instant: 'date' })[type.family as string] ?? type.family;
+  if (kindOf(left) === kindOf(right)) return [qualified(left), qualified(right)];
+  const [text, other] = kindOf(left) === 'text' ? [left, right] : [right, left];
+  const describe = (side: Side): string => `${side.table.alias}.${side.column.name} (${side.column.type.name})`;
+  if (kindOf(text) !== 'text') {
+    return problems.add(
+      key.placeOf(),
+      `${describe(left)} cannot be matched with ${describe(right)}.`,
+      'Cast one in a model.',
+    );
+  }
+  const asText = (side: Side): Sql => textOf(qualified(side), side.column.type);
+  const [lookalike] = await database.rows<{ text: string }>(sql`
+    select ${asText(text)} as text from ${rowsOf(text.table)}
+    where regexp_matches(${asText(text)}, '^0[0-9]+$') and ltrim(${asText(text)}, '0') in (select ${asText(other)} from ${rowsOf(other.table)})
+    limit 1`);
+  if (!lookalike) return [asText(left), asText(right)];
+  const message = `${describe(text)} has "${lookalike.text}", and ${describe(other)} has it without the leading zeros.`;
+  return problems.add(
+    key.placeOf(),
+    message,
+    'Whether they match is ambiguous. Give both columns one type, with column_types or in a model.',
+  );
+}
+
+async function refuseRepeatedKeys(
+  { database, problems }: Workshop,
+  definition: JoinDefinition,
+  model: Located,
+  table: ScopeTable,
+  keys: readonly Sql[],
+): Promise<void> {
+  const repeats = await database.rows<{ key: string; times: string; total: string }>(sql`
+    select concat_ws(', ', ${keys}) as key, count(*) as times, count(*) over () as total
+    from ${rowsOf(table)} where ${join(
+      keys.map((key) => sql`${key} is not null`),
+      ' and ',
+    )}
+    group by ${keys} having count(*) > 1 order by ${keys} limit ${MOST_SHOWN}`);
+  if (!repeats[0]) return;
+  const more = Number(repeats[0].total) - repeats.length;
+  const shown =
+    repeats.map(({ key, times }) => `${key} (${times} rows)`).join('; ') + (more > 0 ? `; and ${more} more` : '');
+  const columns = definition.keys.map(({ right }) => right.text).join(', ');
+  const hint = 'A join must find at most one row, or the fact would be counted more than once.';
+  problems.add(model.placeOf(), `The key ${columns} repeats in "${model.text}": ${shown}.`, hint);
+}

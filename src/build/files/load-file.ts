@@ -1,0 +1,111 @@
+import { constants, copyFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { suggest } from '../../diagnostics/nearest-name.js';
+import type { DataFile } from '../../project/relations.js';
+import { describeReadFailure } from '../../project/source-files.js';
+import { named } from '../../sql/select.js';
+import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import { type BuiltRelation, relationTable } from '../../store/manifest.js';
+import { readParquet } from '../../warehouse/file-readers.js';
+import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
+import { SCRATCH, type Workshop } from '../workshop.js';
+import { type Cells, cell } from './cells.js';
+import { csvCells, explainCsvError } from './csv-cells.js';
+import { DataProblem, locateInFile } from './data-problem.js';
+import { jsonCells } from './json-cells.js';
+import { spellingsFor } from './spellings.js';
+import { typeColumn } from './type-column.js';
+
+/** Makes a seed or source readable under its name. Undefined where a problem was reported. */
+export async function loadFile(workshop: Workshop, file: DataFile): Promise<BuiltRelation | undefined> {
+  const { database, problems, directory } = workshop;
+  const path = resolve(directory, file.path);
+  const { name, source, table } = file;
+  try {
+    if (source) await database.run(sql`create schema if not exists ${identifier(source)}`);
+    const loaded = await (file.format === 'parquet' ? loadParquet : loadText)(workshop, file, path);
+    return loaded && { name, source, table, ...loaded };
+  } catch (error) {
+    const problem = error instanceof SqlError ? explainCsvError(error) : error;
+    if (problem instanceof DataProblem) {
+      return problems.add(await locateInFile(path, file.path, problem.at), problem.message, problem.hint);
+    }
+    const cause = error instanceof SqlError ? asSqlError(error).parts[0] : describeReadFailure(error);
+    const start = { file: file.path, line: 1, column: 1, sourceLine: '' };
+    return problems.add(
+      start,
+      cause.replace(/(?<=["']).*?(?=["'])/, (quoted) => (/[\\/]/.test(quoted) ? file.path : quoted)),
+    );
+  }
+}
+
+type Result = Promise<Pick<BuiltRelation, 'rowCount' | 'file'> | undefined>;
+
+/** Copying is many times faster than loading, and the build must not see the file change. */
+async function loadParquet({ database, folder, problems }: Workshop, file: DataFile, path: string): Result {
+  const [declared] = file.options.columnTypes ?? [];
+  if (declared)
+    return problems.add(declared.column.placeOf(), 'A Parquet file has its own types.', 'Cast the column in a model.');
+  const copy = `${file.name.replace(/[\\/]/g, '_')}.parquet`;
+  if (folder) await copyFile(path, join(folder, copy), constants.COPYFILE_FICLONE);
+  const rows = readParquet(folder ? join(folder, copy) : path);
+  await database.run(sql`create view ${relationTable(file)} as from ${rows}`);
+  return { file: copy, rowCount: await database.run(sql`select count(*) from ${rows}`) };
+}
+
+async function loadText(workshop: Workshop, file: DataFile, path: string): Result {
+  const { database, problems } = workshop;
+  const cells = await (file.format === 'csv' ? csvCells(path, file.options.delimiter) : jsonCells(database, path));
+  problems.notes.push(...cells.notes.map((note) => `${file.path}: ${note}`));
+  const names = columnNames(cells);
+  const text = identifier(SCRATCH, 'text of a file');
+  const isFilled = sql`coalesce(${names.map((_, index) => cell(index))}) is not null`;
+  await database.run(sql`create or replace table ${text} as from (${cells.query}) where ${isFilled}`);
+
+  const declared = await declaredTypes(workshop, file, names);
+  const owner = file.source ? `source table "${file.table}"` : `seed "${file.name}" in a YAML file in seeds/`;
+  const shared = {
+    table: text,
+    spellings: spellingsFor(file.options),
+    pointIsDecimal: cells.pointIsDecimal,
+    settingsPlace: `in the config of ${owner}`,
+  };
+  const columns: Sql[] = [];
+  for (const [index, name] of names.entries()) {
+    const type = declared?.get(name);
+    const value = type === 'VARCHAR' ? cell(index) : await typeColumn(database, { ...shared, name, cell: cell(index) });
+    columns.push(named(type ? sql`cast(${value} as ${raw(type)})` : value, name));
+  }
+  if (!declared) return undefined;
+  return { rowCount: await database.run(sql`create table ${relationTable(file)} as select ${columns} from ${text}`) };
+}
+
+function columnNames({ names }: Cells): string[] {
+  const filled = names.map((name, index) => name.normalize() || `column${index + 1}`);
+  const seen = new Set<string>();
+  for (const name of filled) {
+    if (seen.has(name.toLowerCase())) throw new DataProblem({ value: name }, `There are two columns named "${name}".`);
+    seen.add(name.toLowerCase());
+  }
+  return filled;
+}
+
+/** The `column_types` setting, in the engine's own names for the types. Undefined if it has mistakes. */
+async function declaredTypes(
+  { database, problems }: Workshop,
+  file: DataFile,
+  names: readonly string[],
+): Promise<Map<string, string> | undefined> {
+  const types = new Map<string, string>();
+  const before = problems.count;
+  for (const { column, type } of file.options.columnTypes ?? []) {
+    const name = names.find((candidate) => candidate.toLowerCase() === column.text.toLowerCase());
+    const described = await database.describe(sql`select cast(null as ${raw(type.text)})`).catch(asSqlError);
+    if (!name)
+      problems.add(column.placeOf(), `${file.path} has no column "${column.text}".`, suggest(column.text, names));
+    else if (described instanceof SqlError)
+      problems.add(type.placeOf(), `Unknown type "${type.text}".`, described.parts[1]);
+    else types.set(name, described[0]?.type.name ?? '');
+  }
+  return problems.count === before ? types : undefined;
+}

@@ -1,0 +1,108 @@
+import type { FileOptions } from '../../project/properties.js';
+import { raw, type Sql, sql } from '../../sql/sql.js';
+
+/** One way of writing numbers, dates or booleans. A column takes the first that fits all its values. */
+export interface Spelling {
+  /** The value read this way, or null where it does not fit. Numbers come out as plain digits, still text. */
+  read(text: Sql): Sql;
+  readonly type: 'number' | 'boolean' | 'date' | 'timestamp' | 'timestamptz';
+  /** Spellings that share a setting may both fit a column and disagree about it. */
+  readonly choice?: { readonly setting: 'decimal_mark' | 'date_order'; readonly value: string };
+}
+
+/** In a column of numbers, dates or booleans these mean "no value". In a column of text they are text. */
+export const MISSING = ['n/a', 'na', '#n/a', 'null', 'none', 'nan', '\\n'];
+
+// A leading zero marks a code, and so does a plus before many digits, which is a phone number.
+const WHOLE = '(0|[1-9][0-9]*)';
+const PHONE = String.raw`\+[0-9 ]{8,}`;
+const SPACE = String.raw`[ \x{a0}\x{202f}]`;
+export const CURRENCY = '[$€£¥₹]';
+
+function matches(text: Sql, pattern: string): Sql {
+  return sql`regexp_full_match(${text}, ${pattern})`;
+}
+
+const PLAIN_NUMBER: Spelling = {
+  type: 'number',
+  read(text) {
+    // An exponent needs a point or a sign with it, because 12E3 is more often a code.
+    const pattern = String.raw`-?${WHOLE}|\+[1-9][0-9]{0,6}|[-+]?(${WHOLE}?\.[0-9]+([eE][-+]?[0-9]+)?|${WHOLE}[eE][-+][0-9]+)`;
+    return sql`case when ${matches(text, pattern)} then ${text} end`;
+  },
+  choice: { setting: 'decimal_mark', value: 'point' },
+};
+
+/** Amounts as spreadsheets show them: `$1,234.50`, `1.234,50 €`, `(20.25)`. */
+function formattedNumber(value: 'point' | 'comma'): Spelling {
+  const [mark, group] = value === 'point' ? ['.', ','] : [',', '.'];
+  const grouped = `[1-9][0-9]{0,2}(([${group}'’]|${SPACE})[0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}`;
+  const digits = `(${WHOLE}|${value === 'point' ? grouped : grouped.replace(/\|[^|]*$/, '')})([${mark}][0-9]+)?|[${mark}][0-9]+`;
+  const amount = `(${CURRENCY}${SPACE}*)?(${digits})(${SPACE}*${CURRENCY})?`;
+  const pattern = String.raw`[-+−]?${amount}|${CURRENCY}${SPACE}*[-−](${digits})|${amount}-|(${CURRENCY}${SPACE}*)?\(${amount}\)`;
+  return {
+    type: 'number',
+    read(text) {
+      const sign = sql`if(regexp_matches(${text}, '[-−(]'), '-', '')`;
+      const unsigned = sql`replace(regexp_replace(${text}, ${`[^0-9${mark}]`}, '', 'g'), ',', '.')`;
+      return sql`case when ${matches(text, pattern)} and not ${matches(text, PHONE)} then ${sign} || ${unsigned} end`;
+    },
+    choice: { setting: 'decimal_mark', value },
+  };
+}
+
+const ISO_DAY = '[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}';
+const ISO_TIME = String.raw`[T ][0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?`;
+const ISO_ZONE = '(Z| UTC| ?[-+][0-9]{2}(:?[0-9]{2})?)';
+
+function iso(type: Spelling['type'], pattern: string): Spelling {
+  // DuckDB takes an offset only straight after the seconds.
+  const complete = (text: Sql): Sql =>
+    type === 'timestamptz'
+      ? sql`regexp_replace(regexp_replace(${text}, '([T ]\\d+:\\d+)([^:\\d])', '\\1:00\\2'), ' ([-+])', '\\1')`
+      : text;
+  return {
+    type,
+    read: (text) => sql`case when ${matches(text, pattern)} then try_cast(${complete(text)} as ${raw(type)}) end`,
+  };
+}
+
+/** A year of two digits could be in any century, so it stays text. */
+function written(days: readonly string[], choice?: Spelling['choice']): Spelling[] {
+  const times = ['%H:%M', '%H:%M:%S', '%I:%M %p', '%I:%M:%S %p'];
+  const withTimes = days.flatMap((day) => [day, ...times.map((time) => `${day} ${time}`)]);
+  return (['date', 'timestamp'] as const).map((type) => ({
+    type,
+    read: (text) =>
+      sql`case when ${matches(text, String.raw`(\w+\W+){2}[0-9]{4}( .*)?`)} then cast(try_strptime(${text}, [${type === 'date' ? days : withTimes}]) as ${raw(type)}) end`,
+    ...(choice && { choice }),
+  }));
+}
+
+const SEPARATORS = ['/', '.', '-'];
+
+const SPELLINGS: readonly Spelling[] = [
+  PLAIN_NUMBER,
+  formattedNumber('point'),
+  formattedNumber('comma'),
+  { type: 'boolean', read: (text) => sql`case lower(${text}) when 'true' then true when 'false' then false end` },
+  iso('date', ISO_DAY),
+  iso('timestamp', `${ISO_DAY}(${ISO_TIME})?`),
+  iso('timestamptz', `${ISO_DAY}(${ISO_TIME}${ISO_ZONE}?)?`),
+  ...written(
+    SEPARATORS.map((it) => `%d${it}%m${it}%Y`),
+    { setting: 'date_order', value: 'day_first' },
+  ),
+  ...written(
+    SEPARATORS.map((it) => `%m${it}%d${it}%Y`),
+    { setting: 'date_order', value: 'month_first' },
+  ),
+  ...written(
+    ['%b', '%B'].flatMap((month) => [`%d ${month} %Y`, `%d-${month}-%Y`, `${month} %d, %Y`, `${month} %d %Y`]),
+  ),
+];
+
+export function spellingsFor({ decimalMark, dateOrder }: FileOptions): Spelling[] {
+  const chosen = { decimal_mark: decimalMark, date_order: dateOrder };
+  return SPELLINGS.filter(({ choice }) => !choice || (chosen[choice.setting] ?? choice.value) === choice.value);
+}

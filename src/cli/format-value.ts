@@ -1,0 +1,14 @@
+const STYLES = new Map<string, Intl.NumberFormatOptions>([
+  ['integer', { maximumFractionDigits: 0 }],
+  ['percent', { style: 'percent', minimumFractionDigits: 1, maximumFractionDigits: 1 }],
+  ['ratio', { minimumFractionDigits: 2, maximumFractionDigits: 2 }],
+  ['currency', { minimumFractionDigits: 2, maximumFractionDigits: 2 }],
+]);
+
+/** Shows values for people by a metric's `format`. A format that is not ours is for other clients, and ignored. */
+export function formatterFor(format: string | null): (value: number | null) => string {
+  const currency = /^currency:([A-Z]{3})$/.exec(format ?? '')?.[1];
+  const style = currency ? ({ style: 'currency', currency } as const) : STYLES.get(format ?? '');
+  const formatter = new Intl.NumberFormat('en', style ?? { maximumSignificantDigits: 15 });
+  return (value) => (value === null ? '' : formatter.format(value));
+}

@@ -1,0 +1,56 @@
+import { MetricubeError } from './metricube-error.js';
+import { type Place, type Position, positionOf } from './place.js';
+
+export interface Problem extends Position {
+  readonly message: string;
+  readonly hint?: string | undefined;
+}
+
+/** Every mistake found in a project. */
+export class ProjectError extends MetricubeError {
+  override readonly name: string = 'ProjectError';
+  readonly problems: readonly Problem[];
+
+  constructor(problems: readonly Problem[]) {
+    const total = `${problems.length} ${problems.length === 1 ? 'problem' : 'problems'} found.`;
+    super('INVALID_PROJECT', [...problems.map(formatProblem), total].join('\n\n'));
+    this.problems = problems;
+  }
+}
+
+/** Stages add what they find and carry on with the rest, so that one run reports everything. */
+export class Problems {
+  readonly #found = new Map<string, Problem>();
+  /** Things worth knowing that do not stop a build. */
+  readonly notes: string[] = [];
+
+  get count(): number {
+    return this.#found.size;
+  }
+
+  add(at: Place | Position, message: string, hint?: string): undefined {
+    const position = 'offset' in at ? positionOf(at) : at;
+    // A YAML anchor used many times is still one mistake.
+    this.#found.set(`${position.file}:${position.line}:${position.column}:${message}`, { ...position, message, hint });
+  }
+
+  throwIfAny(): void {
+    if (this.count === 0) return;
+    const inOrder = (a: Problem, b: Problem): number =>
+      a.file.localeCompare(b.file, 'en') || a.line - b.line || a.column - b.column;
+    throw new ProjectError([...this.#found.values()].sort(inOrder));
+  }
+}
+
+const EXCERPT_WIDTH = 160;
+
+function formatProblem({ file, line, column, sourceLine, message, hint }: Problem): string {
+  const lines = [`${file}:${line}:${column}: ${message}`];
+  if (sourceLine) {
+    const start = sourceLine.length > EXCERPT_WIDTH ? Math.max(0, column - EXCERPT_WIDTH / 2) : 0;
+    const excerpt = sourceLine.slice(start, start + EXCERPT_WIDTH).replace(/\p{Cc}/gu, ' ');
+    lines.push(`  ${line} | ${excerpt}`, `  ${' '.repeat(String(line).length)} | ${'^'.padStart(column - start)}`);
+  }
+  if (hint) lines.push(`  ${hint}`);
+  return lines.join('\n');
+}

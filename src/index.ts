@@ -1,0 +1,12 @@
+export type { BuildOptions, BuildSummary } from './build/build-project.js';
+export type { ProgressEvent } from './build/workshop.js';
+export type { Dimension, Metric } from './catalog/catalog.js';
+export type { Grain } from './catalog/grain.js';
+export { type ErrorCode, MetricubeError } from './diagnostics/metricube-error.js';
+export { type Problem, ProjectError } from './diagnostics/problems.js';
+export { type Metricube, openProject } from './metricube.js';
+export type { Filter, Question } from './planner/question.js';
+export type { Slice } from './query/axes.js';
+export type { CubePage, CubeRow, PageOptions } from './query/cube-page.js';
+export type { ModelRows } from './query/show-model.js';
+export type { Series, TimeSeries } from './query/time-series.js';

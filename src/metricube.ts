@@ -1,0 +1,94 @@
+import type { RequestListener } from 'node:http';
+import { resolve } from 'node:path';
+import type { BuildOptions, BuildSummary } from './build/build-project.js';
+import type { Metric } from './catalog/catalog.js';
+import type { Question } from './planner/question.js';
+import type { CubePage, PageOptions } from './query/cube-page.js';
+import type { LatestBuild } from './query/latest-build.js';
+import type { PublishedCube } from './query/published-cube.js';
+import type { ModelRows } from './query/show-model.js';
+import { type TimeSeries, valuesOf } from './query/time-series.js';
+
+/** A project folder. Nothing is read until it is needed. */
+export function openProject(directory = '.'): Metricube {
+  return new Metricube(resolve(directory));
+}
+
+/** Each part is imported on first use, so that a command starts no more code than it runs. */
+export class Metricube {
+  readonly directory: string;
+  #latest: Promise<LatestBuild> | undefined;
+
+  constructor(directory: string) {
+    this.directory = directory;
+  }
+
+  /** Builds and publishes the project. Throws a ProjectError with all its mistakes, and then publishes nothing. */
+  async build(options?: BuildOptions): Promise<BuildSummary> {
+    return (await import('./build/build-project.js')).buildProject(this.directory, options);
+  }
+
+  /** One query that makes a metric's cube from the project's models. */
+  async compile(metric: string): Promise<string> {
+    return (await import('./build/compile-project-metric.js')).compileProjectMetric(this.directory, metric);
+  }
+
+  async isBuilt(): Promise<boolean> {
+    return (await this.#builds()).exists;
+  }
+
+  /** Metrics over time, from the latest build. */
+  async query(question: Question): Promise<TimeSeries> {
+    const { dates, partial, series } = await this.#use((cube) => cube.timeSeries(question));
+    return {
+      dates,
+      partial,
+      series: series.map((it) => ({ metric: it.metric, slice: it.slice, values: valuesOf(it) })),
+    };
+  }
+
+  /** A page of rows in the schema that all cubes share. */
+  cube(question: Question & PageOptions): Promise<Omit<CubePage, 'totalCount'>> {
+    return this.#use(async (cube) => {
+      const { edges, hasNextPage, hasPreviousPage } = await cube.cubePage(question, question);
+      return { edges, hasNextPage, hasPreviousPage };
+    });
+  }
+
+  /** The metrics of the latest build. */
+  metrics(): Promise<readonly Metric[]> {
+    return this.#use(({ catalog }) => structuredClone(catalog.metrics));
+  }
+
+  /** The rows of a built model, seed or source: all of them, unless there is a limit. */
+  async show(model: string, { limit }: { readonly limit?: number | undefined } = {}): Promise<ModelRows> {
+    const { showModel } = await import('./query/show-model.js');
+    return this.#use((cube) => showModel(this.directory, cube, model, limit));
+  }
+
+  /** Writes the whole cube to a .csv or .parquet file, and resolves to the number of rows. */
+  async export(path: string): Promise<number> {
+    const { exportCube } = await import('./query/export-cube.js');
+    return this.#use((cube) => exportCube(cube, resolve(path)));
+  }
+
+  /** A Node request listener for /graphql, which follows new builds. It does not check who is calling. */
+  async handler(): Promise<RequestListener> {
+    const [{ createHandler }] = await Promise.all([import('./server/create-handler.js'), this.#use(() => {})]);
+    return createHandler(await this.#builds());
+  }
+
+  /** Releases the build's file. */
+  async close(): Promise<void> {
+    await (await this.#latest)?.close();
+  }
+
+  #builds(): Promise<LatestBuild> {
+    this.#latest ??= import('./query/latest-build.js').then(({ LatestBuild }) => new LatestBuild(this.directory));
+    return this.#latest;
+  }
+
+  async #use<Result>(work: (cube: PublishedCube) => Result | Promise<Result>): Promise<Result> {
+    return (await this.#builds()).use(work);
+  }
+}

@@ -1,0 +1,146 @@
+import { isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type Scalar, visit, type YAMLMap } from 'yaml';
+import { suggest } from '../diagnostics/nearest-name.js';
+import type { Located, Place, SourceFile } from '../diagnostics/place.js';
+import type { Problems } from '../diagnostics/problems.js';
+
+export interface Entry {
+  readonly key: Located;
+  readonly value: YamlValue;
+}
+
+interface YamlFile {
+  readonly file: SourceFile;
+  readonly problems: Problems;
+  readonly aliases: Map<Node, Node>;
+  /** Kept so that maps which merge each other are expanded once. */
+  readonly entries: Map<YAMLMap, readonly Entry[]>;
+}
+
+const QUOTING_HINT = `If a value starts with a quote or a symbol, or holds ": ", put all of it in single quotes.`;
+
+/** Undefined where the file is not valid YAML. */
+export function parseYaml(file: SourceFile, problems: Problems): YamlValue | undefined {
+  const document = parseDocument(file.text, { prettyErrors: false });
+  const before = problems.count;
+  // Warnings count: `where: !is_test` is an unknown tag on an empty value, which would drop the filter.
+  // Only the first is shown, since the parser's later complaints usually follow from it.
+  const [mistake] = [...document.errors, ...document.warnings];
+  if (mistake) {
+    const offset = mistake.pos[0];
+    if (mistake.code === 'MULTIPLE_DOCS') return problems.add({ file, offset }, 'A file holds one YAML document.');
+    const hint = ['DUPLICATE_KEY', 'TAB_AS_INDENT', 'BAD_INDENT'].includes(mistake.code) ? undefined : QUOTING_HINT;
+    return problems.add({ file, offset }, `Invalid YAML: ${mistake.message}.`, hint);
+  }
+  const anchors = new Map<string, Node>();
+  const aliases = new Map<Node, Node>();
+  visit(document, {
+    Node(_, node) {
+      if (!isAlias(node)) return void (node.anchor && anchors.set(node.anchor, node));
+      const target = anchors.get(node.source);
+      if (target) return void aliases.set(node, target);
+      problems.add({ file, offset: node.range?.[0] ?? 0 }, `Unknown YAML anchor "${node.source}".`, QUOTING_HINT);
+    },
+  });
+  if (problems.count > before) return undefined;
+  return new YamlValue({ file, problems, aliases, entries: new Map() }, document.contents, 'the file', 0);
+}
+
+/** A value in a YAML file. Asking for the wrong shape records a problem and gives an empty result. */
+export class YamlValue {
+  readonly place: Place;
+  readonly #yaml: YamlFile;
+  readonly #node: Node | undefined;
+  readonly #label: string;
+
+  constructor(yaml: YamlFile, node: unknown, label: string, ownerOffset: number) {
+    const resolved = isAlias(node) ? yaml.aliases.get(node) : (node as Node | null);
+    this.#node = !resolved || (isScalar(resolved) && resolved.value === null) ? undefined : resolved;
+    this.#yaml = yaml;
+    this.#label = label;
+    this.place = { file: yaml.file, offset: this.#node?.range?.[0] ?? ownerOffset };
+  }
+
+  get isGiven(): boolean {
+    return this.#node !== undefined;
+  }
+
+  get isMap(): boolean {
+    return isMap(this.#node);
+  }
+
+  /** Scalars are taken as they were typed, so `1.10`, `007` and `true` stay text. */
+  text(): Located | undefined {
+    return isScalar(this.#node) ? locate(this.#node, this.#yaml.file) : this.#expected('one value');
+  }
+
+  list(): YamlValue[] {
+    if (!isSeq(this.#node)) return this.#expected('a list') ?? [];
+    const label = `an item of ${this.#label}`;
+    return this.#node.items.map((item) => new YamlValue(this.#yaml, item, label, this.place.offset));
+  }
+
+  entries(): readonly Entry[] {
+    const node = this.#node;
+    if (!isMap(node)) return this.#expected('a map of keys and values') ?? [];
+    const known = this.#yaml.entries.get(node);
+    if (known) return known;
+    this.#yaml.entries.set(node, []);
+    const entries = new Map<string, Entry>();
+    for (const pair of node.items) {
+      const key = isScalar(pair.key) ? locate(pair.key, this.#yaml.file) : this.#expected('plain keys');
+      if (!key) continue;
+      const value = new YamlValue(this.#yaml, pair.value, `"${key.text}"`, key.placeOf().offset);
+      if (key.text !== '<<') entries.set(key.text, { key, value });
+      else {
+        const merged = (value.isMap ? [value] : value.list()).flatMap((map) => map.entries());
+        for (const entry of merged) if (!entries.has(entry.key.text)) entries.set(entry.key.text, entry);
+      }
+    }
+    this.#yaml.entries.set(node, [...entries.values()]);
+    return [...entries.values()];
+  }
+
+  /** One key of a map whose other keys are not ours to judge. */
+  get(key: string): YamlValue {
+    const entry = this.entries().find((candidate) => candidate.key.text === key);
+    return entry?.value ?? new YamlValue(this.#yaml, null, `"${key}"`, this.place.offset);
+  }
+
+  /** A map that may hold only these keys. `planned` names keys that a later version will take. */
+  fields<Key extends string>(keys: readonly Key[], planned: readonly string[] = []): Record<Key, YamlValue> {
+    for (const { key } of this.entries()) {
+      if (keys.includes(key.text as Key)) continue;
+      if (planned.includes(key.text)) this.#yaml.problems.add(key.placeOf(), `"${key.text}" is not supported yet.`);
+      else this.#yaml.problems.add(key.placeOf(), `Unknown key "${key.text}".`, suggest(key.text, keys));
+    }
+    return Object.fromEntries(keys.map((key) => [key, this.get(key)])) as Record<Key, YamlValue>;
+  }
+
+  required(owner: string): Located | undefined {
+    return this.isGiven ? this.text() : this.#yaml.problems.add(this.place, `${owner} needs ${this.#label}.`);
+  }
+
+  #expected(shape: string): undefined {
+    if (this.#node) this.#yaml.problems.add(this.place, `Expected ${shape} for ${this.#label}.`);
+  }
+}
+
+function locate(scalar: Scalar, file: SourceFile): Located {
+  const text = scalar.source ?? String(scalar.value);
+  const [start, end] = scalar.range ?? [0, 0];
+  const isBlock = scalar.type?.startsWith('BLOCK');
+  const first = isBlock ? file.text.indexOf('\n', start) : start + (scalar.type === 'PLAIN' ? 0 : 1);
+  return {
+    text,
+    // Quoting, escapes and folding only add or swap characters, so the value's visible characters
+    // appear in the source in the same order.
+    placeOf(index = 0) {
+      let offset = first - 1;
+      for (const character of text.slice(0, index + 1).replace(/\s/g, '')) {
+        const next = file.text.indexOf(character, offset + 1);
+        if (next !== -1 && next < end) offset = next;
+      }
+      return { file, offset: Math.max(offset, start) };
+    },
+  };
+}

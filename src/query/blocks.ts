@@ -1,0 +1,88 @@
+import DataLoader from 'dataloader';
+import { LRUCache } from 'lru-cache';
+import type { Metric } from '../catalog/catalog.js';
+import { type CellRequest, compileCells } from '../compiler/read-cells.js';
+import type { CubeSchema } from '../compiler/schema.js';
+import type { Sheet } from '../planner/plan-question.js';
+import type { Database } from '../warehouse/database.js';
+import { type Axes, sheetKey } from './axes.js';
+
+/** One metric's values on a sheet: `width` periods from index `start`, for one slice after another. Null is NaN. */
+export interface Block {
+  readonly values: Float64Array;
+  readonly start: number;
+  readonly width: number;
+}
+
+interface BlockRequest extends CellRequest {
+  readonly key: string;
+  readonly axes: Axes;
+  readonly start: number;
+  readonly width: number;
+}
+
+/** Up to this size a sheet is read for all time, so that any later range is served from memory. */
+const MOST_CELLS_READ_AHEAD = 1_000_000;
+const MOST_CACHED_CELLS = 10_000_000;
+/** What a block costs besides its values, counted in cells. */
+const BLOCK_OVERHEAD = 50;
+
+/** Hot values in memory. The misses of one turn of the event loop become one SQL query. */
+export class Blocks {
+  readonly #cache = new LRUCache<string, Block>({
+    maxSize: MOST_CACHED_CELLS,
+    sizeCalculation: ({ values }) => values.length + BLOCK_OVERHEAD,
+  });
+  readonly #loader: DataLoader<BlockRequest, Block, string>;
+
+  constructor(database: Database, schema: CubeSchema) {
+    this.#loader = new DataLoader(
+      async (requests) => {
+        try {
+          const blocks = await readBlocks(database, schema, requests);
+          for (const [index, { key }] of requests.entries()) this.#cache.set(key, blocks[index]);
+          return blocks;
+        } finally {
+          // The loader only remembers what is on its way, so that memory stays within the cache's limit.
+          for (const request of requests) this.#loader.clear(request);
+        }
+      },
+      { cacheKeyFn: ({ key }) => key },
+    );
+  }
+
+  /** A block that holds at least the periods from `start` up to `end`. */
+  covering(metric: Metric, sheet: Sheet, axes: Axes, start: number, end: number): Block | Promise<Block> {
+    const isWhole = axes.dates.length * axes.slices.length <= MOST_CELLS_READ_AHEAD;
+    const [first, last] = isWhole ? [0, axes.dates.length] : [start, end];
+    if (start === end) return { values: new Float64Array(), start, width: 0 };
+    const key = `${metric.name} ${sheetKey(sheet)} ${first} ${last}`;
+    return (
+      this.#cache.get(key) ??
+      this.#loader.load({
+        key,
+        metric,
+        sheet,
+        axes,
+        start: first,
+        width: last - first,
+        from: axes.dates[first],
+        to: axes.dates[last - 1],
+      })
+    );
+  }
+}
+
+async function readBlocks(database: Database, schema: CubeSchema, requests: readonly BlockRequest[]): Promise<Block[]> {
+  const blocks = requests.map(({ metric, axes, start, width }) => {
+    const values = new Float64Array(axes.slices.length * width).fill(metric.whenEmpty === 'zero' ? 0 : Number.NaN);
+    return { values, start, width };
+  });
+  await database.scanNumbers(compileCells(schema, requests), (row) => {
+    const index = row[0] as number;
+    const { axes, start, width } = requests[index] as BlockRequest;
+    const slice = axes.sliceIndexes.get(row[1] as number) as number;
+    (blocks[index] as Block).values[slice * width + (row[2] as number) - axes.firstPeriod - start] = row[3] as number;
+  });
+  return blocks;
+}

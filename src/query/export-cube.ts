@@ -1,0 +1,42 @@
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { dirname, extname, join } from 'node:path';
+import { MetricubeError } from '../diagnostics/metricube-error.js';
+import { raw, type Sql, sql } from '../sql/sql.js';
+import type { PublishedCube } from './published-cube.js';
+import { keepAsTextInSql } from './spreadsheet-text.js';
+
+const USERS_TEXT = ['slice_value', 'metric_calculation'].map(raw);
+
+const FORMATS = new Map<string, { columns: Sql; options: Sql }>([
+  [
+    '.csv',
+    {
+      columns: sql`* replace (${USERS_TEXT.map((it) => sql`${keepAsTextInSql(it)} as ${it}`)})`,
+      options: sql`format csv, header`,
+    },
+  ],
+  ['.parquet', { columns: raw('*'), options: sql`format parquet` }],
+]);
+
+/** Writes `metrics_cube` to a file, which appears whole or not at all. Resolves to the number of rows. */
+export async function exportCube({ database }: PublishedCube, path: string): Promise<number> {
+  const format = FORMATS.get(extname(path).toLowerCase());
+  if (!format)
+    throw new MetricubeError(
+      'INVALID_ARGUMENT',
+      `Cannot export to "${path}".`,
+      'The name must end in .csv or .parquet.',
+    );
+  await mkdir(dirname(path), { recursive: true });
+  const folder = await mkdtemp(join(dirname(path), '.metricube-'));
+  try {
+    const draft = join(folder, 'export');
+    const rowCount = await database.run(
+      sql`copy (select ${format.columns} from metrics_cube) to ${draft} (${format.options})`,
+    );
+    await rename(draft, path);
+    return rowCount;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

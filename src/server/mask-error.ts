@@ -1,0 +1,18 @@
+import { GraphQLError } from 'graphql';
+import { MetricubeError } from '../diagnostics/metricube-error.js';
+
+/** Gives every error a code, and hides any message that was not written for callers. */
+export function maskError(error: unknown): GraphQLError {
+  const outer = error instanceof GraphQLError ? error : undefined;
+  let cause = error;
+  while (cause instanceof GraphQLError && cause.originalError) cause = cause.originalError;
+  if (outer && cause instanceof GraphQLError) {
+    outer.extensions.code ??= 'INVALID_ARGUMENT';
+    return outer;
+  }
+  const where = outer && { nodes: outer.nodes, source: outer.source, positions: outer.positions, path: outer.path };
+  if (cause instanceof MetricubeError)
+    return new GraphQLError(cause.message, { ...where, extensions: { code: cause.code } });
+  console.error(cause);
+  return new GraphQLError('Unexpected error.', { ...where, extensions: { code: 'INTERNAL_SERVER_ERROR' } });
+}

@@ -1,0 +1,100 @@
+import { type DuckDBConnection, DuckDBInstance, type DuckDBVector } from '@duckdb/node-api';
+import { type Column, columnType } from '../sql/column-type.js';
+import { raw, type Sql } from '../sql/sql.js';
+import { toSqlError } from './sql-error.js';
+
+export interface DatabaseOptions {
+  readonly readOnly?: boolean;
+  readonly settings?: Readonly<Record<string, string>>;
+}
+
+const SETTINGS = {
+  // Nothing is downloaded behind the user's back.
+  autoinstall_known_extensions: 'false',
+  // DuckDB 1.x refuses files in the newer format.
+  storage_compatibility_version: 'v1.0.0',
+};
+
+/** A DuckDB database. Each call has a connection of its own, so calls can run side by side. */
+export class Database {
+  readonly #instance: DuckDBInstance;
+  readonly #running = new Set<Promise<unknown>>();
+
+  private constructor(instance: DuckDBInstance) {
+    this.#instance = instance;
+  }
+
+  static async open(path: string, { readOnly, settings }: DatabaseOptions = {}): Promise<Database> {
+    const options = { ...SETTINGS, access_mode: readOnly ? 'read_only' : 'read_write', ...settings };
+    const database = new Database(await DuckDBInstance.create(path, options).catch(rethrow));
+    // The machine's zone and locale must not reach a result.
+    const globals = [`TimeZone = 'UTC'`, `Calendar = 'gregorian'`, 'errors_as_json = true'];
+    await database.run(raw(globals.map((setting) => `set global ${setting}`).join('; ')));
+    return database;
+  }
+
+  /** Resolves to the number of rows written. */
+  run(statement: Sql): Promise<number> {
+    return this.#connected(async (connection) => {
+      const reader = await connection.runAndReadAll(statement.text);
+      return Number(reader.getRows()[0]?.[0] ?? 0);
+    });
+  }
+
+  /** Rows as JSON would hold them: dates, decimals and 64-bit integers are text. */
+  rows<Row>(query: Sql): Promise<Row[]> {
+    return this.#connected(async (it) => (await it.runAndReadAll(query.text)).getRowObjectsJson() as Row[]);
+  }
+
+  /** For a query that always gives one row. */
+  async row<Row>(query: Sql): Promise<Row> {
+    return (await this.rows<Row>(query))[0] as Row;
+  }
+
+  /** Calls `visit` for each row of a query whose columns are 32-bit integers or doubles. A null is NaN. */
+  scanNumbers(query: Sql, visit: (row: Float64Array) => void): Promise<void> {
+    return this.#connected(async (connection) => {
+      const result = await connection.run(query.text);
+      const row = new Float64Array(result.columnCount);
+      for (let index = 0; index < result.chunkCount; index++) {
+        const chunk = result.getChunk(index);
+        const vectors = Array.from(row, (_, column) => chunk.getColumnVector(column) as DuckDBVector<number>);
+        for (let at = 0, count = chunk.rowCount; at < count; at++) {
+          for (let column = 0; column < row.length; column++) row[column] = vectors[column]?.getItem(at) ?? Number.NaN;
+          visit(row);
+        }
+      }
+    });
+  }
+
+  /** Checks one query and gives its columns, without running it. */
+  describe(query: Sql): Promise<Column[]> {
+    return this.#connected(async (connection) => {
+      const statement = await connection.prepare(query.text);
+      return Array.from({ length: statement.columnCount }, (_, index) => ({
+        name: statement.columnName(index),
+        type: columnType(statement.columnType(index).toString()),
+      }));
+    });
+  }
+
+  /** Waits for running calls, then writes out and releases the files. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#running);
+    this.#instance.closeSync();
+  }
+
+  #connected<Result>(use: (connection: DuckDBConnection) => Promise<Result>): Promise<Result> {
+    const call = this.#instance
+      .connect()
+      .then((connection) => use(connection).finally(() => connection.closeSync()))
+      .catch(rethrow)
+      .finally(() => this.#running.delete(call));
+    this.#running.add(call);
+    return call;
+  }
+}
+
+function rethrow(error: unknown): never {
+  throw toSqlError(error);
+}

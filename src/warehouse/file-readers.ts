@@ -1,0 +1,11 @@
+import { type Sql, sql } from '../sql/sql.js';
+
+/** DuckDB reads `*`, `?` and `[` in a path as a pattern. */
+export function literalPath(path: string): Sql {
+  return sql`${path.replace(/[*?[]/g, '[$&]')}`;
+}
+
+/** A folder named like `year=2024` somewhere in the path must not add a column. */
+export function readParquet(path: string): Sql {
+  return sql`read_parquet(${literalPath(path)}, hive_partitioning = false)`;
+}
