@@ -33,7 +33,7 @@ export async function measureBuild(folder, runs) {
   return { baseline: summary(baseline), metricube: summary(metricube), agreed: await countAgreeingCells(folder) };
 }
 
-/** A fast wrong answer is no result. Metrics with offsets are left out, since the baseline's go by rows. */
+/** A fast wrong answer is no result. Left out are the baseline's offsets, which go by rows, and its x / 0. */
 async function countAgreeingCells(folder) {
   const instance = await DuckDBInstance.create();
   const db = await instance.connect();
@@ -43,7 +43,7 @@ async function countAgreeingCells(folder) {
     select count(*), count(*) filter (where abs(theirs.metric_value - coalesce(mine.metric_value, 0)) > 1e-4)
     from baseline.metrics_cube theirs
     left join ours.metrics_cube mine using (metric_model, date_grain, anchor_date, slice_dimension, slice_value)
-    where not regexp_matches(metric_model, 'rate|retention|cmgr|committed')`);
+    where not regexp_matches(metric_model, 'rate|retention|cmgr|committed') and isfinite(theirs.metric_value)`);
   const [compared, differing] = reader.getRows()[0].map(Number);
   db.closeSync();
   instance.closeSync();
