@@ -7,6 +7,7 @@ import type { FactSpan } from '../store/manifest.js';
 import { asSqlError } from '../warehouse/sql-error.js';
 import { refuseHugeFrames, refuseStrayDates } from './check-size.js';
 import type { BoundFact } from './facts/bind-fact.js';
+import { withCodedLookups } from './facts/code-lookups.js';
 import { type Workshop, withProgress } from './workshop.js';
 
 /** These tables are often too small for DuckDB to spread one statement over its threads. */
@@ -19,7 +20,8 @@ export async function buildCube(
   facts: readonly BoundFact[],
 ): Promise<FactSpan[]> {
   const { database, problems } = workshop;
-  const steps = compileCube(schema, facts);
+  const rows = await Promise.all(facts.map((it) => withCodedLookups(workshop, it, schema.catalog.fact(it.name))));
+  const steps = compileCube(schema, rows);
   if (steps.facts.length === 0) return [];
   // Nothing below depends on the order of rows, and keeping it costs time and memory.
   await database.run(sql`set global preserve_insertion_order = false`);

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Tables } from '../compiler/schema.js';
 import { Problems } from '../diagnostics/problems.js';
@@ -11,6 +11,7 @@ import { buildPath, cubePath, workPath } from '../store/paths.js';
 import { buildCube } from './build-cube.js';
 import { withBuildLock } from './build-lock.js';
 import { prepareProject } from './prepare-project.js';
+import { flush, publish, removeOtherBuilds } from './publish.js';
 import { type OnProgress, openWorkshop, SCRATCH, type Workshop } from './workshop.js';
 import { writeViews } from './write-views.js';
 
@@ -34,7 +35,7 @@ export interface BuildSummary {
 const CUBE = 'metricube_cube';
 const TABLES: Tables = { kept: (name) => identifier(CUBE, STORE, name), scratch: (name) => identifier(SCRATCH, name) };
 
-/** Builds in a new folder and publishes with one rename, so readers see the old build or the new and nothing between. */
+/** Builds in a new folder, and publishes only when all of it has succeeded. */
 export async function buildProject(
   directory: string,
   { onProgress = () => {} }: BuildOptions = {},
@@ -52,12 +53,12 @@ export async function buildProject(
       await mkdir(folder, { recursive: true });
       const workshop = await openWorkshop({ directory, folder, problems, onProgress });
       manifest = await writeBuild(workshop, project, id, draft).finally(() => workshop.database.close());
-      await rename(draft, path);
+      await publish(draft, path);
     } catch (error) {
       await rm(folder, { recursive: true, force: true });
       throw error;
     }
-    await removeOtherBuilds(dirname(folder), id);
+    await removeOtherBuilds(folder);
     return {
       id,
       path,
@@ -75,10 +76,12 @@ async function writeBuild(workshop: Workshop, project: Project, id: string, path
   const { database } = workshop;
   const { catalog, facts, precisions, relations } = await prepareProject(workshop, project);
   await database.run(sql`
-    attach ${path} as ${identifier(CUBE)} (storage_version 'v1.0.0');
+    attach ${path} as ${identifier(CUBE)} (storage_version 'v1.0.0', recovery_mode 'no_wal_writes');
     create schema ${identifier(CUBE, STORE)}`);
   const schema = { catalog, layout: planLayout(catalog), precisions, tables: TABLES };
-  const spans = await buildCube(workshop, schema, facts);
+  // Large copies go to the disk while the cube is computed, so that publishing need not wait for them.
+  const copies = relations.flatMap(({ file }) => (file ? join(dirname(path), file) : []));
+  const [spans] = await Promise.all([buildCube(workshop, schema, facts), flush(copies)]);
   await writeViews(database, CUBE, schema);
   const manifest: Manifest = {
     format: FORMAT_VERSION,
@@ -97,10 +100,4 @@ async function writeBuild(workshop: Workshop, project: Project, id: string, path
     checkpoint ${identifier(CUBE)};
     checkpoint`);
   return manifest;
-}
-
-/** Earlier and abandoned builds. One that cannot be removed now is tried again by the next build. */
-async function removeOtherBuilds(builds: string, id: string): Promise<void> {
-  const others = (await readdir(builds)).filter((name) => name !== id);
-  await Promise.allSettled(others.map((name) => rm(join(builds, name), { recursive: true, force: true })));
 }

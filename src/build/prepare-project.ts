@@ -26,9 +26,10 @@ export async function prepareProject(workshop: Workshop, project: Project): Prom
   const built = await buildRelations(workshop, graph);
   const findTable: TableFinder = async (name) => {
     const relation = graph.resolve(name);
-    if (!relation || !built.has(relation)) return undefined;
-    const rows = relationTable(relation);
-    return { alias: relation.table, rows, columns: await database.describe(sql`from ${rows}`) };
+    const found = relation && built.get(relation);
+    if (!found) return undefined;
+    const rows = relationTable(found);
+    return { alias: found.table, rows, rowCount: found.rowCount, columns: await database.describe(sql`from ${rows}`) };
   };
 
   const facts: BoundFact[] = [];

@@ -32,7 +32,9 @@ export const SCRATCH = 'metricube_scratch';
 export async function openWorkshop(parts: Omit<Workshop, 'database'>): Promise<Workshop> {
   const { directory, folder } = parts;
   const database = await Database.open(folder ? join(folder, MODELS_FILE) : ':memory:');
+  // A draft that is cut short is thrown away, so its files are flushed only once, on publishing.
   await database.run(sql`
+    set global fsync_mode = 'none';
     set global file_search_path = ${directory};
     set global parquet_metadata_cache = true;
     attach ':memory:' as ${identifier(SCRATCH)}`);

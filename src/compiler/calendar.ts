@@ -2,7 +2,7 @@ import { type Duration, GRAIN_LENGTHS, GRAINS, type Grain, periodsIn } from '../
 import type { Frame } from '../planner/frame.js';
 import { nested, type Step, select, unionAll } from '../sql/select.js';
 import { join, raw, type Sql, sql } from '../sql/sql.js';
-import { inGrains, PERIODS, SPANS, type Tables } from './schema.js';
+import { grainKey, inGrains, PERIODS, SPANS, type Tables } from './schema.js';
 
 export function periodStart(grain: Grain, day: Sql): Sql {
   return grain === 'day' ? day : sql`cast(date_trunc(${grain}, ${day}) as date)`;
@@ -21,7 +21,10 @@ export function compilePeriods(tables: Tables): Step {
   const starts = GRAINS.map((grain) => {
     const length = interval(GRAIN_LENGTHS[grain]);
     const series = sql`generate_series(${periodStart(grain, raw('min(first_day)'))}, max(last_day), ${length})`;
-    return sql`select ${grain} as date_grain, ${length} as length, unnest(${series}) as start from ${tables.kept(SPANS)}`;
+    return select({
+      columns: [grainKey(grain), sql`${length} as length`, sql`unnest(${series}) as start`],
+      from: tables.kept(SPANS),
+    });
   });
   return {
     table: tables.kept(PERIODS),

@@ -31,7 +31,7 @@ export function compileCubeRows(schema: CubeSchema, metric: Metric, frame: Frame
     columns: [
       sql`${metric.name} as metric_model`,
       raw('anchor_date'),
-      raw('date_grain'),
+      sql`cast(date_grain as varchar) as date_grain`,
       sql`cast(slice_object as json) as slice_object`,
       raw('slice_dimension'),
       raw('slice_value'),

@@ -6,7 +6,7 @@ import { merge, partColumn } from './aggregates.js';
 import { periodStart } from './calendar.js';
 import { dayOf, type Expression, type FactRows, textOf } from './fact-rows.js';
 import { planScan, type ScanPlan } from './scan-plan.js';
-import { CELL_KEY, type CubeSchema, SLICES, TOTAL_SLICE_ID } from './schema.js';
+import { CELL_KEY, type CubeSchema, grainKey, SLICES, TOTAL_SLICE_ID } from './schema.js';
 import { sliceLabels } from './slices.js';
 
 /** The way from a fact's rows to its base tables. Only `scan` reads the rows. */
@@ -54,7 +54,7 @@ export function compileFact(schema: CubeSchema, rows: FactRows): FactSteps {
   });
   const byGrain = GRAINS.map((grain) => {
     const key = [periodStart(grain, ANCHOR), raw('slice_id'), ...flags] as const;
-    const labelled = [sql`${grain} as date_grain`, sql`${key[0]} as anchor_date`, ...key.slice(1)];
+    const labelled = [grainKey(grain), sql`${key[0]} as anchor_date`, ...key.slice(1)];
     if (grain === 'day') return select({ columns: [...labelled, ...partials], from: days });
     return select({ columns: [...labelled, ...merged], from: days, groupBy: key });
   });

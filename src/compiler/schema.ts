@@ -37,6 +37,11 @@ export function columnOf(metric: string): string {
   return KEY_COLUMNS.includes(metric.toLowerCase()) ? `${metric} (metric)` : metric;
 }
 
+/** As a key, a grain takes one byte and still reads as its name. */
+export function grainKey(grain: Grain): Sql {
+  return sql`cast(${grain} as enum(${GRAINS})) as date_grain`;
+}
+
 export function inGrains(grains: readonly Grain[]): Sql | undefined {
   if (grains.length === GRAINS.length) return undefined;
   return grains.length === 0 ? raw('false') : sql`date_grain in (${grains})`;

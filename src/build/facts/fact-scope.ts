@@ -6,6 +6,7 @@ export interface ScopeTable {
   /** What the fact's SQL calls it. */
   readonly alias: string;
   readonly rows: Sql;
+  readonly rowCount: number;
   readonly columns: readonly Column[];
 }
 

@@ -1,4 +1,4 @@
-import { constants, copyFile } from 'node:fs/promises';
+import { chmod, constants, copyFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { DataFile } from '../../project/relations.js';
@@ -47,7 +47,11 @@ async function loadParquet({ database, folder, problems }: Workshop, file: DataF
   if (declared)
     return problems.add(declared.column.placeOf(), 'A Parquet file has its own types.', 'Cast the column in a model.');
   const copy = `${file.name.replace(/[\\/]/g, '_')}.parquet`;
-  if (folder) await copyFile(path, join(folder, copy), constants.COPYFILE_FICLONE);
+  if (folder) {
+    await copyFile(path, join(folder, copy), constants.COPYFILE_FICLONE);
+    // The copy of a read-only file could not be flushed.
+    await chmod(join(folder, copy), (await stat(path)).mode | constants.S_IWUSR);
+  }
   const rows = readParquet(folder ? join(folder, copy) : path);
   await database.run(sql`create view ${relationTable(file)} as from ${rows}`);
   return { file: copy, rowCount: await database.run(sql`select count(*) from ${rows}`) };
