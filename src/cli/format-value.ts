@@ -12,3 +12,9 @@ export function formatterFor(format: string | null): (value: number | null) => s
   const formatter = new Intl.NumberFormat('en', style ?? { maximumSignificantDigits: 15 });
   return (value) => (value === null ? '' : formatter.format(value));
 }
+
+/** Lines up a column of decimals. One too long for a double is already text. */
+export function withDecimals(count: number): (value: number | string | null) => string {
+  const formatter = new Intl.NumberFormat('en', { useGrouping: false, minimumFractionDigits: Math.min(count, 20) });
+  return (value) => (typeof value === 'number' ? formatter.format(value) : (value ?? ''));
+}

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Metricube, MetricubeError, openProject } from '../index.js';
 import { counted, runBuild } from './build-command.js';
+import { withDecimals } from './format-value.js';
 import { FORMATS, type Format, printRows } from './print-rows.js';
 import { type QueryOptions, runQuery } from './query-command.js';
 import { runServe } from './serve-command.js';
@@ -73,6 +74,7 @@ command('show <model>', 'print the rows of a built model, seed or source')
     const output = columns.map(({ name, type }) => ({
       name,
       isNumber: type.family === 'exact' || type.family === 'float',
+      ...(type.scale > 0 && { show: withDecimals(type.scale) }),
     }));
     await printRows(options.format, output, rows);
     if (rows.length < rowCount) console.error(`Showing ${rows.length} of ${counted(rowCount, 'row')}.`);

@@ -91,7 +91,7 @@ export function power(base: Value, exponent: Value): Value {
 export function choose(name: 'abs' | 'least' | 'greatest' | 'coalesce', operands: readonly Value[]): Value {
   // Constants alone would be 32-bit integers, too narrow to go on with.
   const exacts = operands.some((it) => it.kind === 'exact' && it.constant === undefined) && commonDivisor(operands);
-  const values = exacts ? exacts.map((it) => it.sql) : operands.map(finite);
+  const values = exacts ? atOneScale(exacts) : operands.map(finite);
   let result = sql`${raw(name)}(${values})`;
   if (name === 'least' || name === 'greatest') {
     // DuckDB's own skip nulls.
@@ -156,6 +156,14 @@ function commonDivisor(values: readonly Value[]): Exact[] | undefined {
   });
   const bound = scaled.reduce((sum, it) => sum + it.bound, 0);
   return fits({ ...enclosing(scaled, raw('')), bound }) ? scaled : undefined;
+}
+
+/** Asked to choose between two 38-digit numbers, DuckDB would round both to the fewer decimals. */
+function atOneScale(values: readonly Exact[]): Sql[] {
+  const scale = Math.max(...values.map((it) => it.scale));
+  return values.map((it) =>
+    it.scale === scale || it.constant === 0n ? it.sql : sql`cast(${it.sql} as decimal(38, ${scale}))`,
+  );
 }
 
 function enclosing(values: readonly Exact[], result: Sql): Exact {

@@ -27,7 +27,9 @@ export function readSourceFile(directory: string, path: string, problems: Proble
     if (statSync(join(directory, path)).size > MOST_MEGABYTES * 1e6) {
       return problems.add(startOfFile(path), `The file is over the limit of ${MOST_MEGABYTES} MB.`, 'Split it.');
     }
-    return { path, text: new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(join(directory, path))) };
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(join(directory, path)));
+    // Accents take one form here and in seeds, or a filter on 'Zürich' could miss its rows.
+    return { path, text: text.replace(/\r\n?/g, '\n').normalize() };
   } catch (error) {
     return problems.add(startOfFile(path), describeReadFailure(error));
   }

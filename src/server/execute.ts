@@ -24,10 +24,9 @@ export function useLatestBuild(latest: LatestBuild): Plugin {
   function executeOnLatest(args: ExecutionArgs): Promise<ExecutionResult> {
     return latest.use(async (cube) => {
       const context: RequestContext = { cube, budget: new Budget(), values: new SplicedValues() };
-      const query = compiled(args);
-      const result = await (query
-        ? query.query(undefined, context, args.variableValues)
-        : execute({ ...args, contextValue: context }));
+      const fast = await compiled(args)?.query(undefined, context, args.variableValues);
+      // No data means that nothing ran, as with a bad variable, and graphql-js explains that better.
+      const result = fast?.data === undefined ? await execute({ ...args, contextValue: context }) : fast;
       context.values.fill(result.data);
       return Object.assign(result, { stringify: context.values.stringify });
     });

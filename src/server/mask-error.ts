@@ -7,8 +7,7 @@ export function maskError(error: unknown): GraphQLError {
   let cause = error;
   while (cause instanceof GraphQLError && cause.originalError) cause = cause.originalError;
   if (outer && cause instanceof GraphQLError) {
-    outer.extensions.code ??= 'INVALID_ARGUMENT';
-    return outer;
+    return Object.assign(outer, { extensions: { code: 'INVALID_ARGUMENT', ...outer.extensions } });
   }
   const where = outer && { nodes: outer.nodes, source: outer.source, positions: outer.positions, path: outer.path };
   if (cause instanceof MetricubeError)

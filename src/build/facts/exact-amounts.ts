@@ -20,14 +20,14 @@ interface Rows {
   readonly where: Sql | undefined;
 }
 
-/** Turns a double into the decimal that it stands for, of at least a given width. */
-type ToDecimal = (value: Sql, width: 18 | 38) => { sql: Sql; type: ColumnType };
+/** Turns a double into the decimal that it stands for, of at least a given width. 18 is faster; 19 has room for products. */
+type ToDecimal = (value: Sql, width: 18 | 19) => { sql: Sql; type: ColumnType };
 
 const MOST_DECIMALS = 6;
 /** Below this, scaling a double by a million cannot be off by one. */
 const SAFE_TO_SCALE = 1e9;
 const LARGEST = 1e12;
-const MOST_PRODUCT_DECIMALS = 12;
+const MOST_PRODUCT_DECIMALS = 18;
 
 /** The same amounts, exact wherever their values allow. */
 export async function makeExact(rows: Rows, amounts: readonly Amount[]): Promise<Amount[]> {
@@ -39,7 +39,7 @@ export async function makeExact(rows: Rows, amounts: readonly Amount[]): Promise
   const columns = await probe(rows, floatColumns);
   const converted: Amount[] = [];
   for (const amount of amounts) {
-    converted.push(isFloat(amount) ? { ...amount, value: await overDecimals(rows, amount.value, columns) } : amount);
+    converted.push(isFloat(amount) ? { ...amount, value: await overDecimals(rows, amount, columns) } : amount);
   }
   const doubleOf = ({ value }: Amount): Sql => widened(value.sql, value.type);
   const valuesOf = (amount: Amount): Sql => sql`case when ${amount.where?.sql ?? true} then ${doubleOf(amount)} end`;
@@ -66,19 +66,29 @@ function widened(value: Sql, type: ColumnType): Sql {
 }
 
 async function overDecimals(
-  { database, from }: Rows,
-  value: BoundExpression,
+  { database, from, where }: Rows,
+  { value, where: filter }: Amount,
   columns: ReadonlyMap<string, ToDecimal>,
 ): Promise<BoundExpression> {
   const edits = value.mentions.filter(isFloatColumn).flatMap((mention) => {
-    const decimal = columns.get(asDouble(mention).text)?.(asDouble(mention), value.isColumn ? 18 : 38);
+    const decimal = columns.get(asDouble(mention).text)?.(asDouble(mention), value.isColumn ? 18 : 19);
     return decimal ? [{ start: mention.start, end: mention.end, text: decimal.sql.text }] : [];
   });
   if (edits.length === 0) return value;
   const rewritten = bracket(rewrite(value.source, edits).text);
   const described = await database.describe(sql`select ${rewritten} from ${from}`).catch(asSqlError);
   const type = Array.isArray(described) ? described[0]?.type : undefined;
-  return type?.family === 'exact' && type.scale <= MOST_PRODUCT_DECIMALS ? { ...value, sql: rewritten, type } : value;
+  if (type?.family !== 'exact' || type.scale > MOST_PRODUCT_DECIMALS) return value;
+  if (!value.isColumn) {
+    // Decimals can overflow, or round where doubles do not. Then the expression stays as it was written.
+    const differs = sql`abs(cast(${rewritten} as double) - ${value.sql}) > 1e-9 + 1e-12 * abs(${value.sql})`;
+    const onOwnRows = sql`case when ${filter?.sql ?? true} then ${differs} end`;
+    const misfits = await database
+      .run(select({ columns: [sql`count(*)`], from, where: [where, onOwnRows] }))
+      .catch(asSqlError);
+    if (misfits !== 0) return value;
+  }
+  return { ...value, sql: rewritten, type };
 }
 
 /** Looks at all the values of some doubles in one pass, and gives a conversion for each that is money. */
@@ -108,7 +118,7 @@ async function probe({ database, from, where }: Rows, doubles: readonly Sql[]): 
   found.forEach(({ decimals, isLarge }, index) => {
     if ((decimals ?? 0) > MOST_DECIMALS) return;
     conversions.set(unique[index]?.text ?? '', (value, width) => {
-      const type = `DECIMAL(${isLarge ? 38 : width},${decimals ?? 0})`;
+      const type = `DECIMAL(${isLarge ? 19 : width},${decimals ?? 0})`;
       return {
         sql: sql`cast(${isLarge ? sql`cast(${value} as varchar)` : value} as ${raw(type)})`,
         type: columnType(type),

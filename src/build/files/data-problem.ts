@@ -2,10 +2,10 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Position } from '../../diagnostics/place.js';
 
-/** A mistake in a data file, at a known line or at the first appearance of a value. */
+/** A mistake in a data file, at a known place or at the first appearance of a value. */
 export class DataProblem extends Error {
   readonly hint: string | undefined;
-  readonly at: { readonly line: number } | { readonly value: string };
+  readonly at: { readonly line: number; readonly column?: number } | { readonly value: string };
 
   constructor(at: DataProblem['at'], message: string, hint?: string) {
     super(message);
@@ -14,19 +14,23 @@ export class DataProblem extends Error {
   }
 }
 
-/** Data files can be large, so they are searched only once something is wrong. */
-export async function locateInFile(path: string, shownAs: string, at: DataProblem['at']): Promise<Position> {
-  const value = 'value' in at && new RegExp(`(?<![\\w.])${at.value.replace(/\W/g, '\\$&')}(?!\\w)`);
+export async function* linesOf(path: string): AsyncIterable<string> {
   const input = createReadStream(path, 'utf8');
   try {
-    let line = 0;
-    for await (const sourceLine of createInterface({ input, crlfDelay: Infinity })) {
-      line++;
-      const index = value ? sourceLine.search(value) : 'line' in at && line === at.line ? 0 : -1;
-      if (index !== -1) return { file: shownAs, line, column: index + 1, sourceLine };
-    }
-    return { file: shownAs, line: 1, column: 1, sourceLine: '' };
+    yield* createInterface({ input, crlfDelay: Infinity });
   } finally {
     input.destroy();
   }
+}
+
+/** Data files can be large, so they are searched only once something is wrong. */
+export async function locateInFile(path: string, shownAs: string, at: DataProblem['at']): Promise<Position> {
+  const value = 'value' in at && new RegExp(`(?<![\\w.])${at.value.replace(/\W/g, '\\$&')}(?!\\w)`);
+  let line = 0;
+  for await (const sourceLine of linesOf(path)) {
+    line++;
+    const column = value ? sourceLine.search(value) + 1 : 'line' in at && line === at.line && (at.column ?? 1);
+    if (column) return { file: shownAs, line, column, sourceLine };
+  }
+  return { file: shownAs, line: 1, column: 1, sourceLine: '' };
 }

@@ -1,31 +1,61 @@
+import { readFile } from 'node:fs/promises';
+import type { ParseError } from 'jsonc-parser';
+import { positionOf } from '../../diagnostics/place.js';
 import { type Sql, sql } from '../../sql/sql.js';
 import type { Database } from '../../warehouse/database.js';
 import { literalPath } from '../../warehouse/file-readers.js';
-import { type Cells, cell, tidy } from './cells.js';
+import { asSqlError } from '../../warehouse/sql-error.js';
+import { type Cells, storeCells } from './cells.js';
 import { DataProblem } from './data-problem.js';
 
 const MOST_KEYS = 2000;
 
-/** An array of objects, or an object on each line. A key that only a late row has is still a column. */
+/** An array of objects, or an object on each line. */
 export async function jsonCells(database: Database, path: string): Promise<Cells> {
-  const objects: Sql = sql`read_json_objects(${literalPath(path)}, format = 'auto', hive_partitioning = false)`;
-  const keys = await database.rows<{ key: string | null }>(sql`
-    select key from (
-      select row, unnest(keys) as key, generate_subscripts(keys, 1) as place
-      from (select row_number() over () as row, if(json_type(json) = 'OBJECT', json_keys(json), [null]) as keys from ${objects}))
-    group by key order by min((row, place)) limit ${MOST_KEYS + 1}`);
-  const names = keys.map(({ key }) => key);
+  const objects = sql`read_json_objects(${literalPath(path)}, format = 'auto', hive_partitioning = false)`;
+  const names = await keysOf(database, objects).catch(async (error) => {
+    asSqlError(error);
+    throw (await findSyntaxError(path)) ?? error;
+  });
   if (names.length === 0 || !names.every((name) => name !== null)) {
     throw new DataProblem({ line: 1 }, 'Expected an array of objects, or one object on each line.');
   }
   if (names.length > MOST_KEYS)
     throw new DataProblem({ line: 1 }, `The objects have over ${MOST_KEYS} different keys.`);
   const pointers = names.map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`);
-  const columns = names.map((_, index) => sql`${tidy(sql`cells[${index + 1}]`)} as ${cell(index)}`);
-  return {
-    names: names.map((name) => name.trim()),
-    query: sql`select ${columns} from (select json_extract_string(json, [${pointers}]) as cells from ${objects})`,
-    pointIsDecimal: true,
-    notes: [],
-  };
+  const texts = names.map((_, index) => sql`cells[${index + 1}]`);
+  await storeCells(database, texts, sql`(select json_extract_string(json, [${pointers}]) as cells from ${objects})`);
+  return { names: names.map((name) => name.trim()), pointIsDecimal: true, notes: [] };
+}
+
+/** In order of appearance, also those that only a late row has. A null stands for a row that is no object. */
+async function keysOf(database: Database, objects: Sql): Promise<(string | null)[]> {
+  const keys = await database.rows<{ key: string | null }>(sql`
+    select key from (
+      select row, unnest(keys) as key, generate_subscripts(keys, 1) as place
+      from (
+        select row_number() over () as row, if(json_type(json) = 'OBJECT', json_keys(json), [null]) as keys
+        from ${objects}))
+    group by key order by min((row, place)) limit ${MOST_KEYS + 1}`);
+  return keys.map(({ key }) => key);
+}
+
+/** DuckDB says only in which record it gave up, and not on which line. */
+async function findSyntaxError(path: string): Promise<DataProblem | undefined> {
+  const { parse, printParseErrorCode } = (await import('jsonc-parser')).default;
+  const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path));
+  const documents = /^\s*\{.*\}\s*\n\s*\{/.test(text) ? text.matchAll(/\S.*/g) : [{ 0: text, index: 0 }];
+  for (const { 0: document, index } of documents) {
+    const errors: ParseError[] = [];
+    parse(document, errors, { disallowComments: true });
+    if (!errors[0]) continue;
+    const cause = printParseErrorCode(errors[0].error)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
+    return new DataProblem(
+      positionOf({ file: { path, text }, offset: index + errors[0].offset }),
+      `Invalid JSON: ${cause}.`,
+    );
+  }
+  return undefined;
 }

@@ -1,20 +1,22 @@
 import { chmod, constants, copyFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { suggest } from '../../diagnostics/nearest-name.js';
+import { startOfFile } from '../../diagnostics/place.js';
 import type { DataFile } from '../../project/relations.js';
 import { describeReadFailure } from '../../project/source-files.js';
+import type { ColumnType } from '../../sql/column-type.js';
 import { named } from '../../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import { type BuiltRelation, relationTable } from '../../store/manifest.js';
 import { readParquet } from '../../warehouse/file-readers.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
-import { SCRATCH, type Workshop } from '../workshop.js';
-import { type Cells, cell } from './cells.js';
-import { csvCells, explainCsvError } from './csv-cells.js';
+import type { Workshop } from '../workshop.js';
+import { CELLS, type Cells, cell } from './cells.js';
+import { csvCells } from './csv-cells.js';
 import { DataProblem, locateInFile } from './data-problem.js';
 import { jsonCells } from './json-cells.js';
 import { spellingsFor } from './spellings.js';
-import { typeColumn } from './type-column.js';
+import { castWithoutLoss, typeColumn } from './type-column.js';
 
 /** Makes a seed or source readable under its name. Undefined where a problem was reported. */
 export async function loadFile(workshop: Workshop, file: DataFile): Promise<BuiltRelation | undefined> {
@@ -26,16 +28,11 @@ export async function loadFile(workshop: Workshop, file: DataFile): Promise<Buil
     const loaded = await (file.format === 'parquet' ? loadParquet : loadText)(workshop, file, path);
     return loaded && { name, source, table, ...loaded };
   } catch (error) {
-    const problem = error instanceof SqlError ? explainCsvError(error) : error;
-    if (problem instanceof DataProblem) {
-      return problems.add(await locateInFile(path, file.path, problem.at), problem.message, problem.hint);
+    if (error instanceof DataProblem) {
+      return problems.add(await locateInFile(path, file.path, error.at), error.message, error.hint);
     }
     const cause = error instanceof SqlError ? asSqlError(error).parts[0] : describeReadFailure(error);
-    const start = { file: file.path, line: 1, column: 1, sourceLine: '' };
-    return problems.add(
-      start,
-      cause.replace(/(?<=["']).*?(?=["'])/, (quoted) => (/[\\/]/.test(quoted) ? file.path : quoted)),
-    );
+    return problems.add(startOfFile(file.path), cause);
   }
 }
 
@@ -59,17 +56,15 @@ async function loadParquet({ database, folder, problems }: Workshop, file: DataF
 
 async function loadText(workshop: Workshop, file: DataFile, path: string): Result {
   const { database, problems } = workshop;
-  const cells = await (file.format === 'csv' ? csvCells(path, file.options.delimiter) : jsonCells(database, path));
+  const cells = await (file.format === 'csv'
+    ? csvCells(database, path, file.options.delimiter)
+    : jsonCells(database, path));
   problems.notes.push(...cells.notes.map((note) => `${file.path}: ${note}`));
   const names = columnNames(cells);
-  const text = identifier(SCRATCH, 'text of a file');
-  const isFilled = sql`coalesce(${names.map((_, index) => cell(index))}) is not null`;
-  await database.run(sql`create or replace table ${text} as from (${cells.query}) where ${isFilled}`);
 
   const declared = await declaredTypes(workshop, file, names);
   const owner = file.source ? `source table "${file.table}"` : `seed "${file.name}" in a YAML file in seeds/`;
   const shared = {
-    table: text,
     spellings: spellingsFor(file.options),
     pointIsDecimal: cells.pointIsDecimal,
     settingsPlace: `in the config of ${owner}`,
@@ -77,11 +72,12 @@ async function loadText(workshop: Workshop, file: DataFile, path: string): Resul
   const columns: Sql[] = [];
   for (const [index, name] of names.entries()) {
     const type = declared?.get(name);
-    const value = type === 'VARCHAR' ? cell(index) : await typeColumn(database, { ...shared, name, cell: cell(index) });
-    columns.push(named(type ? sql`cast(${value} as ${raw(type)})` : value, name));
+    const value =
+      type?.name === 'VARCHAR' ? cell(index) : await typeColumn(database, { ...shared, name, cell: cell(index) });
+    columns.push(named(type ? await castWithoutLoss(database, name, cell(index), value, type) : value, name));
   }
   if (!declared) return undefined;
-  return { rowCount: await database.run(sql`create table ${relationTable(file)} as select ${columns} from ${text}`) };
+  return { rowCount: await database.run(sql`create table ${relationTable(file)} as select ${columns} from ${CELLS}`) };
 }
 
 function columnNames({ names }: Cells): string[] {
@@ -99,8 +95,8 @@ async function declaredTypes(
   { database, problems }: Workshop,
   file: DataFile,
   names: readonly string[],
-): Promise<Map<string, string> | undefined> {
-  const types = new Map<string, string>();
+): Promise<Map<string, ColumnType> | undefined> {
+  const types = new Map<string, ColumnType>();
   const before = problems.count;
   for (const { column, type } of file.options.columnTypes ?? []) {
     const name = names.find((candidate) => candidate.toLowerCase() === column.text.toLowerCase());
@@ -109,7 +105,7 @@ async function declaredTypes(
       problems.add(column.placeOf(), `${file.path} has no column "${column.text}".`, suggest(column.text, names));
     else if (described instanceof SqlError)
       problems.add(type.placeOf(), `Unknown type "${type.text}".`, described.parts[1]);
-    else types.set(name, described[0]?.type.name ?? '');
+    else if (described[0]) types.set(name, described[0].type);
   }
   return problems.count === before ? types : undefined;
 }

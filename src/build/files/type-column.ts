@@ -1,11 +1,12 @@
+import type { ColumnType } from '../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../sql/sql.js';
 import type { Database } from '../../warehouse/database.js';
+import { CELLS } from './cells.js';
 import { DataProblem } from './data-problem.js';
 import { CURRENCY, MISSING, type Spelling } from './spellings.js';
 
 export interface TextColumn {
   readonly name: string;
-  readonly table: Sql;
   readonly cell: Sql;
   readonly spellings: readonly Spelling[];
   readonly pointIsDecimal: boolean;
@@ -19,8 +20,8 @@ const MOST_DECIMALS = 18;
 
 /** The SQL that turns a column of text into its type. The type is decided by every value, not by a sample. */
 export async function typeColumn(database: Database, column: TextColumn): Promise<Sql> {
-  const { cell, table } = column;
-  const values = sql`(select ${cell} as text from ${table} where lower(${cell}) not in (${MISSING}))`;
+  const { cell } = column;
+  const values = sql`(select ${cell} as text from ${CELLS} where lower(${cell}) not in (${MISSING}))`;
   // The first rows can only rule spellings out, which saves testing them on the rest.
   let candidates = await fitting(database, sql`(from ${values} limit ${SAMPLE_ROWS})`, column.spellings);
   for (let [spelling] = candidates; spelling; [spelling] = candidates) {
@@ -33,6 +34,27 @@ export async function typeColumn(database: Database, column: TextColumn): Promis
     return type ? sql`cast(${spelling.read(cell)} as ${raw(type)})` : cell;
   }
   return cell;
+}
+
+/** A declared type must hold every value. A plain cast would round 19.99 to 20. */
+export async function castWithoutLoss(
+  database: Database,
+  name: string,
+  cell: Sql,
+  value: Sql,
+  type: ColumnType,
+): Promise<Sql> {
+  const cast = sql`try_cast(${value} as ${raw(type.name)})`;
+  const isRounded =
+    type.family === 'exact' &&
+    sql`abs(try_cast(${value} as double) - cast(${cast} as double)) > 1e-15 * abs(cast(${cast} as double))`;
+  const [misfit] = await database.rows<{ text: string }>(sql`
+    select ${cell} as text from ${CELLS} where lower(${cell}) not in (${MISSING}) and (${cast} is null or ${isRounded}) limit 1`);
+  if (!misfit) return cast;
+  throw new DataProblem(
+    { value: misfit.text },
+    `"${misfit.text}" does not fit ${type.name}, the declared type of "${name}".`,
+  );
 }
 
 async function fitting(database: Database, values: Sql, spellings: readonly Spelling[]): Promise<Spelling[]> {
@@ -69,7 +91,8 @@ function numberType({ wholeDigits, decimals, hasExponent, fitsBigint }: Profile)
   if (decimals === 0 && fitsBigint) return 'bigint';
   // 64-bit decimals are faster, but a product of two overflows early if they have many decimals.
   if (wholeDigits + decimals <= 18 && decimals <= 4) return `decimal(18, ${decimals})`;
-  if (wholeDigits + decimals <= 38) return `decimal(38, ${decimals})`;
+  // No wider than needed: where two types would together pass 38 digits, DuckDB drops decimals.
+  if (wholeDigits + decimals <= 38) return `decimal(${Math.max(19, wholeDigits + decimals)}, ${decimals})`;
   return decimals > 0 ? 'double' : undefined;
 }
 

@@ -1,0 +1,75 @@
+import { open } from 'node:fs/promises';
+import type { Options } from 'csv-parse';
+import { parse } from 'csv-parse/sync';
+import { DataProblem } from './data-problem.js';
+
+interface Row {
+  readonly cells: readonly string[];
+  readonly lastLine: number;
+}
+
+/** How a CSV file is laid out. */
+export interface CsvShape {
+  readonly delimiter: string;
+  readonly titles: readonly Row[];
+  readonly header: Row;
+  /** The share of the first rows that are as wide as the header. */
+  readonly fit: number;
+}
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const HEAD_BYTES = 1 << 18;
+const HEAD_ROWS = 50;
+
+export function lenientParsing(delimiter: string): Options {
+  return { delimiter, ltrim: delimiter.trim() !== '', relax_column_count: true, relax_quotes: true };
+}
+
+export function filledCount(cells: readonly string[]): number {
+  return cells.filter((text) => text.trim()).length;
+}
+
+/** Finds the separator and the header from the first rows. DuckDB's own guess can drop rows. */
+export async function readCsvShape(path: string, configuredDelimiter: string | undefined): Promise<CsvShape> {
+  const head = await readHead(path);
+  const declared = /^"?sep=(.)"?\s*?\n/i.exec(head)?.[1];
+  const given = configuredDelimiter ?? declared;
+  const shapes = (given ? [given] : DELIMITERS).flatMap((it) => shapeOf(head, it, declared ? 2 : 1) ?? []);
+  const score = ({ header, fit }: CsvShape): number => (header.cells.length > 1 ? 1 + fit : 0);
+  const [shape] = shapes.sort(
+    (a, b) => score(b) - score(a) || a.titles.length - b.titles.length || b.header.cells.length - a.header.cells.length,
+  );
+  if (!shape) throw new DataProblem({ line: 1 }, 'The file has no header row.');
+  return shape;
+}
+
+async function readHead(path: string): Promise<string> {
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES)).finally(() => file.close());
+  const text = new TextDecoder('utf-8', { fatal: true }).decode(buffer.subarray(0, bytesRead), { stream: true });
+  return text.replace(/\r\n?/g, '\n');
+}
+
+function shapeOf(head: string, delimiter: string, firstLine: number): CsvShape | undefined {
+  const rows: Row[] = [];
+  parse(head, {
+    ...lenientParsing(delimiter),
+    from_line: firstLine,
+    to: HEAD_ROWS,
+    skip_records_with_error: true,
+    on_record(cells, { lines }) {
+      if (filledCount(cells) > 0) rows.push({ cells, lastLine: lines });
+      return cells;
+    },
+  });
+  const widths = rows.map((row) => row.cells.length).sort((a, b) => a - b);
+  const usualWidth = widths[widths.length >> 1] ?? 0;
+  const fullest = Math.min(usualWidth, Math.max(...rows.map((row) => filledCount(row.cells))));
+  // A title starts in the first cell and leaves much of the row empty.
+  const headerAt = rows.findIndex(({ cells }) => !cells[0]?.trim() || filledCount(cells) > fullest / 2);
+  const header = rows[headerAt];
+  if (!header) return undefined;
+  const body = rows.slice(headerAt);
+  const fit = body.filter((row) => row.cells.length === header.cells.length).length / body.length;
+  return { delimiter, titles: rows.slice(0, headerAt), header, fit };
+}

@@ -1,0 +1,14 @@
+import { createRequire } from 'node:module';
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  // Vite would load graphql's ES build for our code and Node its CommonJS build for Yoga, and their classes differ.
+  resolve: { alias: [{ find: /^graphql$/, replacement: createRequire(import.meta.url).resolve('graphql') }] },
+  test: {
+    include: ['test/*.test.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    // No result may depend on the machine's zone, so tests run far from UTC.
+    env: { TZ: 'Pacific/Auckland' },
+  },
+});
