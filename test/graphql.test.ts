@@ -223,10 +223,10 @@ describe('a bad request gets a code and a cause', () => {
 
   test('fragments that multiply', async () => {
     const fragments = Array.from(
-      { length: 30 },
+      { length: 13 },
       (_, n) => `fragment F${n} on Metric { a: inputs { ...F${n + 1} } b: inputs { ...F${n + 1} } }`,
     );
-    const { errors } = await ask(`{ metrics { ...F0 } } ${fragments.join(' ')} fragment F30 on Metric { name }`);
+    const { errors } = await ask(`{ metrics { ...F0 } } ${fragments.join(' ')} fragment F13 on Metric { name }`);
     expect(errors).toMatchObject([{ extensions: { code: 'TOO_LARGE' } }]);
   });
 

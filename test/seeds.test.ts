@@ -33,6 +33,8 @@ describe('a column is typed from all its values', () => {
     ['booleans', 'TRUE\nfalse', 'BOOLEAN', false],
     ['two currencies', '$5\n€5', 'VARCHAR', '€5'],
     ['offsets', '2024-01-31T23:30-05:00', 'TIMESTAMP WITH TIME ZONE', '2024-02-01 04:30:00+00'],
+    ['spaced offsets', '2024-01-31 23:30:00 -0500', 'TIMESTAMP WITH TIME ZONE', '2024-02-01 04:30:00+00'],
+    ['NaN among exponents', '1e-07\nNaN', 'DOUBLE', null],
     ['the last instant of a day', '2024-01-31 23:59:59.9999999', 'TIMESTAMP', '2024-01-31 23:59:59.999999'],
     ['afternoons', '1/31/2024 3:05 PM', 'TIMESTAMP', '2024-01-31 15:05:00'],
     ['month names', '5 Jan 2024\n7 Feb 2024', 'DATE', '2024-02-07'],

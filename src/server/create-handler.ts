@@ -3,7 +3,7 @@ import { createYoga } from 'graphql-yoga';
 import type { LatestBuild } from '../query/latest-build.js';
 import { exampleQueries } from './example-queries.js';
 import { useLatestBuild } from './execute.js';
-import { limitFields } from './limit-fields.js';
+import { useFieldLimit } from './limit-fields.js';
 import { maskError } from './mask-error.js';
 import { schema } from './schema.js';
 
@@ -13,7 +13,7 @@ const MOST_BODY_BYTES = 1_000_000;
 export function createHandler(latest: LatestBuild): RequestListener {
   return createYoga({
     schema,
-    plugins: [useLatestBuild(latest), { onValidate: ({ addValidationRule }) => addValidationRule(limitFields) }],
+    plugins: [useLatestBuild(latest), useFieldLimit()],
     // Yoga's default would let any web page read the answers.
     cors: false,
     landingPage: false,

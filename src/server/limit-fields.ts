@@ -1,9 +1,10 @@
 import { type ASTVisitor, GraphQLError, Kind, type SelectionSetNode, type ValidationContext } from 'graphql';
+import type { Plugin } from 'graphql-yoga';
 
 const MOST_FIELDS = 5000;
 
 /** Fragments that each use the next one twice make a short query into an enormous one, which would be compiled whole. */
-export function limitFields(context: ValidationContext): ASTVisitor {
+function limitFields(context: ValidationContext): ASTVisitor {
   const counts = new Map<SelectionSetNode, number>();
   function count(set: SelectionSetNode | undefined): number {
     if (!set) return 0;
@@ -27,4 +28,8 @@ export function limitFields(context: ValidationContext): ASTVisitor {
       context.reportError(new GraphQLError(message, { nodes: operation, extensions: { code: 'TOO_LARGE' } }));
     },
   };
+}
+
+export function useFieldLimit(): Plugin {
+  return { onValidate: ({ addValidationRule }) => addValidationRule(limitFields) };
 }

@@ -1,12 +1,10 @@
 import { chmod, constants, copyFile, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { suggest } from '../../diagnostics/nearest-name.js';
 import { startOfFile } from '../../diagnostics/place.js';
 import type { DataFile } from '../../project/relations.js';
 import { describeReadFailure } from '../../project/source-files.js';
-import type { ColumnType } from '../../sql/column-type.js';
 import { named } from '../../sql/select.js';
-import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import { identifier, type Sql, sql } from '../../sql/sql.js';
 import { type BuiltRelation, relationTable } from '../../store/manifest.js';
 import { readParquet } from '../../warehouse/file-readers.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
@@ -14,9 +12,10 @@ import type { Workshop } from '../workshop.js';
 import { CELLS, type Cells, cell } from './cells.js';
 import { csvCells } from './csv-cells.js';
 import { DataProblem, locateInFile } from './data-problem.js';
+import { castWithoutLoss, declaredTypes } from './declared-types.js';
 import { jsonCells } from './json-cells.js';
 import { spellingsFor } from './spellings.js';
-import { castWithoutLoss, typeColumn } from './type-column.js';
+import { typeColumns } from './type-columns.js';
 
 /** Makes a seed or source readable under its name. Undefined where a problem was reported. */
 export async function loadFile(workshop: Workshop, file: DataFile): Promise<BuiltRelation | undefined> {
@@ -63,20 +62,19 @@ async function loadText(workshop: Workshop, file: DataFile, path: string): Resul
   const names = columnNames(cells);
 
   const declared = await declaredTypes(workshop, file, names);
-  const owner = file.source ? `source table "${file.table}"` : `seed "${file.name}" in a YAML file in seeds/`;
-  const shared = {
-    spellings: spellingsFor(file.options),
-    pointIsDecimal: cells.pointIsDecimal,
-    settingsPlace: `in the config of ${owner}`,
-  };
-  const columns: Sql[] = [];
-  for (const [index, name] of names.entries()) {
-    const type = declared?.get(name);
-    const value =
-      type?.name === 'VARCHAR' ? cell(index) : await typeColumn(database, { ...shared, name, cell: cell(index) });
-    columns.push(named(type ? await castWithoutLoss(database, name, cell(index), value, type) : value, name));
-  }
   if (!declared) return undefined;
+  const owner = file.source ? `source table "${file.table}"` : `seed "${file.name}" in a YAML file in seeds/`;
+  const text = { ...cells, names, spellings: spellingsFor(file.options), settingsPlace: `in the config of ${owner}` };
+  const typed = await typeColumns(
+    database,
+    text,
+    [...names.keys()].filter((place) => declared.get(place)?.family !== 'text'),
+  );
+  const columns: Sql[] = [];
+  for (const [place, name] of names.entries()) {
+    const [type, value] = [declared.get(place), typed.get(place) ?? cell(place)];
+    columns.push(named(type ? await castWithoutLoss(database, name, place, value, type) : value, name));
+  }
   return { rowCount: await database.run(sql`create table ${relationTable(file)} as select ${columns} from ${CELLS}`) };
 }
 
@@ -88,24 +86,4 @@ function columnNames({ names }: Cells): string[] {
     seen.add(name.toLowerCase());
   }
   return filled;
-}
-
-/** The `column_types` setting, in the engine's own names for the types. Undefined if it has mistakes. */
-async function declaredTypes(
-  { database, problems }: Workshop,
-  file: DataFile,
-  names: readonly string[],
-): Promise<Map<string, ColumnType> | undefined> {
-  const types = new Map<string, ColumnType>();
-  const before = problems.count;
-  for (const { column, type } of file.options.columnTypes ?? []) {
-    const name = names.find((candidate) => candidate.toLowerCase() === column.text.toLowerCase());
-    const described = await database.describe(sql`select cast(null as ${raw(type.text)})`).catch(asSqlError);
-    if (!name)
-      problems.add(column.placeOf(), `${file.path} has no column "${column.text}".`, suggest(column.text, names));
-    else if (described instanceof SqlError)
-      problems.add(type.placeOf(), `Unknown type "${type.text}".`, described.parts[1]);
-    else if (described[0]) types.set(name, described[0].type);
-  }
-  return problems.count === before ? types : undefined;
 }

@@ -6,6 +6,8 @@ export interface Spelling {
   /** The value read this way, or null where it does not fit. Numbers come out as plain digits, still text. */
   read(text: Sql): Sql;
   readonly type: 'number' | 'boolean' | 'date' | 'timestamp' | 'timestamptz';
+  /** Text that fits needs only a cast, which is much faster than reading it again. */
+  readonly isCastable?: boolean;
   /** Spellings that share a setting may both fit a column and disagree about it. */
   readonly choice?: { readonly setting: 'decimal_mark' | 'date_order'; readonly value: string };
 }
@@ -25,6 +27,7 @@ function matches(text: Sql, pattern: string): Sql {
 
 const PLAIN_NUMBER: Spelling = {
   type: 'number',
+  isCastable: true,
   read(text) {
     // An exponent needs a point or a sign with it, because 12E3 is more often a code.
     const pattern = String.raw`-?${WHOLE}|\+[1-9][0-9]{0,6}|[-+]?(${WHOLE}?\.[0-9]+([eE][-+]?[0-9]+)?|${WHOLE}[eE][-+][0-9]+)`;
@@ -36,8 +39,9 @@ const PLAIN_NUMBER: Spelling = {
 /** Amounts as spreadsheets show them: `$1,234.50`, `1.234,50 €`, `(20.25)`. */
 function formattedNumber(value: 'point' | 'comma'): Spelling {
   const [mark, group] = value === 'point' ? ['.', ','] : [',', '.'];
-  const grouped = `[1-9][0-9]{0,2}(([${group}'’]|${SPACE})[0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}`;
-  const digits = `(${WHOLE}|${value === 'point' ? grouped : grouped.replace(/\|[^|]*$/, '')})([${mark}][0-9]+)?|[${mark}][0-9]+`;
+  const thousands = `[1-9][0-9]{0,2}(([${group}'’]|${SPACE})[0-9]{3})+`;
+  const lakhs = value === 'point' ? '|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}' : '';
+  const digits = `(${WHOLE}|${thousands}${lakhs})([${mark}][0-9]+)?|[${mark}][0-9]+`;
   const amount = `(${CURRENCY}${SPACE}*)?(${digits})(${SPACE}*${CURRENCY})?`;
   const pattern = String.raw`[-+−]?${amount}|${CURRENCY}${SPACE}*[-−](${digits})|${amount}-|(${CURRENCY}${SPACE}*)?\(${amount}\)`;
   return {
@@ -56,16 +60,23 @@ const ISO_TIME = String.raw`[T ][0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?`;
 const ISO_ZONE = '(Z| UTC| ?[-+][0-9]{2}(:?[0-9]{2})?)';
 
 function iso(type: Spelling['type'], pattern: string): Spelling {
-  // DuckDB takes an offset only straight after the seconds.
-  const complete = (text: Sql): Sql =>
-    type === 'timestamptz'
-      ? sql`regexp_replace(regexp_replace(${text}, '([T ]\\d+:\\d+)([^:\\d])', '\\1:00\\2'), ' ([-+])', '\\1')`
-      : text;
   return {
     type,
-    read: (text) => sql`case when ${matches(text, pattern)} then try_cast(${complete(text)} as ${raw(type)}) end`,
+    isCastable: true,
+    read: (text) => sql`case when ${matches(text, pattern)} then try_cast(${text} as ${raw(type)}) end`,
   };
 }
+
+const INSTANT = iso('timestamptz', `${ISO_DAY}(${ISO_TIME}${ISO_ZONE}?)?`);
+
+/** DuckDB takes an offset only straight after the seconds, so `10:00 +02` becomes `10:00:00+02`. */
+const LOOSE_INSTANT: Spelling = {
+  type: 'timestamptz',
+  read: (text) =>
+    INSTANT.read(
+      sql`regexp_replace(regexp_replace(${text}, '([T ]\\d+:\\d+)([^:\\d])', '\\1:00\\2'), ' ([-+])', '\\1')`,
+    ),
+};
 
 /** A year of two digits could be in any century, so it stays text. */
 function written(days: readonly string[], choice?: Spelling['choice']): Spelling[] {
@@ -88,7 +99,8 @@ const SPELLINGS: readonly Spelling[] = [
   { type: 'boolean', read: (text) => sql`case lower(${text}) when 'true' then true when 'false' then false end` },
   iso('date', ISO_DAY),
   iso('timestamp', `${ISO_DAY}(${ISO_TIME})?`),
-  iso('timestamptz', `${ISO_DAY}(${ISO_TIME}${ISO_ZONE}?)?`),
+  INSTANT,
+  LOOSE_INSTANT,
   ...written(
     SEPARATORS.map((it) => `%d${it}%m${it}%Y`),
     { setting: 'date_order', value: 'day_first' },
