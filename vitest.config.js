@@ -5,7 +5,9 @@ export default defineConfig({
   // Vite would load graphql's ES build for our code and Node its CommonJS build for Yoga, and their classes differ.
   resolve: { alias: [{ find: /^graphql$/, replacement: createRequire(import.meta.url).resolve('graphql') }] },
   test: {
-    include: ['test/*.test.ts'],
+    dir: 'test',
+    // test/install needs the npm registry, so it has a command of its own.
+    include: ['*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // No result may depend on the machine's zone, so tests run far from UTC.

@@ -91,6 +91,12 @@ test('narrow and unsigned integers do not overflow in formulas', async () => {
   });
 });
 
+test('exact arithmetic that overflows stops the build and names the formula', async () => {
+  const failed = over('x', `(${10n ** 25n})`, { a: sum('x'), squared: 'a * a' });
+  await expect(failed).rejects.toThrow(/38 digits .* squared = a \* a.* to double/);
+  expect((await over('x', `(${10n ** 25n})`, { a: sum('x::double'), squared: 'a * a' })).squared).toBe(1e25 * 1e25);
+});
+
 test('operators keep their precedence and order', async () => {
   const formulas = {
     p: 'a - (a - 1)',

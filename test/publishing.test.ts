@@ -128,7 +128,8 @@ test('a second build is refused while one runs, and a killed one blocks nothing'
 test('a missing or damaged build is named, and building mends it', async () => {
   const project = projectWith(withAmount(5));
   await expect(totals(project, ['revenue'])).rejects.toMatchObject({ code: 'NO_BUILD' });
-  write(project, { 'target/cube.duckdb': 'not a database'.repeat(1000) });
+  const junk = 'not a database'.repeat(1000);
+  write(project, { 'target/cube.duckdb': junk, 'target/cube.duckdb.wal': junk, 'target/metricube/lock.duckdb': '' });
   await expect(totals(project, ['revenue'])).rejects.toMatchObject({ code: 'UNREADABLE_BUILD' });
   await project.build();
   expect(await totals(project, ['revenue'])).toEqual({ revenue: [5] });

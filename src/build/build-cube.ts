@@ -1,6 +1,7 @@
 import { compileCube } from '../compiler/cube-steps.js';
 import type { FactSteps } from '../compiler/fact-steps.js';
 import type { CubeSchema } from '../compiler/schema.js';
+import { MetricubeError } from '../diagnostics/metricube-error.js';
 import type { Step } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
 import type { FactSpan } from '../store/manifest.js';
@@ -46,7 +47,7 @@ export async function buildCube(
       await createAll(workshop, bases);
       for (const { table } of [scan, ...rollUps]) await database.run(sql`drop table ${table}`);
     }
-    await createAll(workshop, steps.formulas);
+    await createAll(workshop, steps.formulas, explainOverflow);
     return {};
   });
   return spans;
@@ -77,11 +78,24 @@ function create({ database }: Workshop, { table, query }: Step): Promise<number>
   return database.run(sql`create table ${table} as ${query}`);
 }
 
-async function createAll(workshop: Workshop, steps: readonly Step[]): Promise<void> {
+/** Exact arithmetic allows for amounts up to 1e15. Far past that it can overflow, and then it stops. */
+function explainOverflow(error: unknown, { purpose }: Step): never {
+  const { kind, parts } = asSqlError(error);
+  if (kind !== 'Out of Range' && kind !== 'Conversion') throw error;
+  const message = `A value passed the 38 digits of exact arithmetic in one of: ${purpose}. ${parts[0]}`;
+  throw new MetricubeError('TOO_LARGE', message, 'Cast the "expr" of the largest metric to double.');
+}
+
+async function createAll(
+  workshop: Workshop,
+  steps: readonly Step[],
+  onError?: (error: unknown, step: Step) => never,
+): Promise<void> {
   const waiting = steps.toReversed();
   async function work(): Promise<void> {
     try {
-      for (let step = waiting.pop(); step; step = waiting.pop()) await create(workshop, step);
+      for (let step = waiting.pop(); step; step = waiting.pop())
+        await create(workshop, step).catch(onError && ((error) => onError(error, step)));
     } finally {
       waiting.length = 0;
     }

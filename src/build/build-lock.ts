@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { Database } from '../warehouse/database.js';
@@ -17,8 +18,12 @@ export async function withBuildLock<Result>(folder: string, work: () => Promise<
   if (heldHere.has(path)) throw busy;
   heldHere.add(path);
   try {
-    const lock = await Database.open(path, { settings: { threads: '1' } }).catch((error: Error) => {
-      throw /set lock on file|being used by another process|already open/i.test(error.message) ? busy : error;
+    const take = (): Promise<Database> => Database.open(path, { settings: { threads: '1' } });
+    const lock = await take().catch(async (error: Error) => {
+      if (/set lock on file|being used by another process|already open/i.test(error.message)) throw busy;
+      // A build that was killed while it made the file left half of one.
+      await rm(path, { force: true });
+      return take();
     });
     return await work().finally(() => lock.close());
   } finally {

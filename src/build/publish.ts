@@ -14,6 +14,8 @@ export async function publish(draft: string, path: string): Promise<void> {
   const folder = dirname(draft);
   const entries = await readdir(folder, { withFileTypes: true });
   await flush(entries.filter((entry) => entry.isFile()).map(({ name }) => join(folder, name)));
+  // A client that opened the last build for writing may have left a log, which must not be replayed on this one.
+  await rm(`${path}.wal`, { force: true });
   await rename(draft, path);
 }
 

@@ -1,9 +1,10 @@
-import { type Catalog, dimensionsOf } from '../catalog/catalog.js';
+import { type Catalog, dimensionsOf, TOTAL } from '../catalog/catalog.js';
 
 /** What GraphiQL opens on, written with the project's own metrics so that each runs as it stands. */
 export function exampleQueries({ metrics }: Catalog): string {
-  const monthly = metrics.filter(({ grains }) => grains.includes('month'));
-  const metric = monthly.find(({ kind }) => kind === 'formula') ?? monthly[0];
+  const plain = metrics.filter(({ whenEmpty }) => whenEmpty !== 'varies');
+  // The composite with the most inputs shows best what the project is about.
+  const [metric] = plain.sort((a, b) => b.inputs.length - a.inputs.length);
   const catalog = `query Catalog {
   metrics {
     name
@@ -15,13 +16,16 @@ export function exampleQueries({ metrics }: Catalog): string {
 }
 `;
   if (!metric) return catalog;
-  const list = (names: readonly string[]): string => `[${names.map((name) => `"${name}"`).join(', ')}]`;
-  const withInputs = list([metric.name, ...metric.inputs]);
-  const by = list(dimensionsOf(metric.builtSlicings[1] ?? ''));
-  return `# Press the play button and pick a query. Ctrl+Space completes names.
+  const by = JSON.stringify(dimensionsOf(metric.builtSlicings[1] ?? TOTAL));
+  return `# Press the play button and pick a query.
 
 query OverTime {
-  timeSeries(metrics: ${withInputs}, grain: MONTH) {
+  timeSeries(
+    metrics: [
+      ${[metric.name, ...metric.inputs].map((name) => `"${name}"`).join('\n      ')}
+    ]
+    grain: MONTH
+  ) {
     dates
     partial
     series { metric values }
@@ -29,15 +33,19 @@ query OverTime {
 }
 
 query BySlice {
-  timeSeries(metrics: ["${metric.name}"], grain: MONTH, by: ${by}) {
+  timeSeries(
+    metrics: ["${metric.name}"]
+    grain: QUARTER
+    by: ${by}
+  ) {
     dates
     series { slice values }
   }
 }
 
 query CubeRows {
-  cube(metrics: ["${metric.name}"], by: ${by}, first: 10) {
-    nodes { metric_model anchor_date date_grain slice_dimension slice_value metric_value }
+  cube(metrics: ["${metric.name}"], first: 10) {
+    nodes { anchor_date slice_value metric_value }
     pageInfo { hasNextPage endCursor }
   }
 }
