@@ -57,6 +57,7 @@ metrics:
   - { name: d, formula: "a + prior(cc) / totl(b)" }
   - { name: e, formula: d * 2 }
   - { name: f, fact: sales, agg: sum, expr: cast(region as integer), where: amount }
+  - { name: g, fact: sales, agg: sum, expr: cast(region as integer) }
   - { name: A, fact: skipped, agg: count }
 `,
   });
@@ -75,9 +76,9 @@ metrics:
     expect.stringMatching(/^metrics\/m.yml:23:20 "sales" has no column "south".* single quotes: 'south'/),
     expect.stringMatching(/^metrics\/m.yml:24:36 Unknown metric "cc". Did you mean "c"/),
     'metrics/m.yml:24:42 Unknown function "totl". Did you mean "total"?',
-    expect.stringMatching(/^metrics\/m.yml:26:45 This SQL fails on a row: .*'north'/),
     'metrics/m.yml:26:77 "where" must be true or false, but this is BIGINT.',
-    'metrics/m.yml:27:13 The metric "A" is already defined at metrics/m.yml:15.',
+    expect.stringMatching(/^metrics\/m.yml:27:45 This SQL fails on a row: .*'north'/),
+    'metrics/m.yml:28:13 The metric "A" is already defined at metrics/m.yml:15.',
     'metricube.yml:1:1 Unknown key "timezon". Did you mean "timezone"?',
     expect.stringMatching(/^models\/bad_column.sql:2:3 .*"regoin".* Did you mean "region"\?$/),
     'models/bad_ref.sql:1:23 Unknown model, seed or source "sale". Did you mean "sales"?',

@@ -5,6 +5,7 @@ import { MetricubeError } from '../diagnostics/metricube-error.js';
 import type { Step } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
 import type { FactSpan } from '../store/manifest.js';
+import type { Database } from '../warehouse/database.js';
 import { asSqlError } from '../warehouse/sql-error.js';
 import { refuseHugeFrames, refuseStrayDates } from './check-size.js';
 import type { BoundFact } from './facts/bind-fact.js';
@@ -38,16 +39,17 @@ export async function buildCube(
 
   const count = schema.catalog.metrics.length;
   await withProgress(workshop, 'cube', `${count} ${count === 1 ? 'metric' : 'metrics'}`, async () => {
-    await createAll(workshop, [steps.spans, ...steps.facts.map(({ slices }) => slices)]);
-    await createAll(workshop, [steps.periods, steps.slices]);
+    const create = (step: Step): Promise<number> => createTable(database, step);
+    await sideBySide([steps.spans, ...steps.facts.map(({ slices }) => slices)], create);
+    await sideBySide([steps.periods, steps.slices], create);
     await refuseHugeFrames(workshop, schema, facts);
     problems.throwIfAny();
     for (const { scan, rollUps, bases } of steps.facts) {
-      for (const step of rollUps) await create(workshop, step);
-      await createAll(workshop, bases);
+      for (const step of rollUps) await create(step);
+      await sideBySide(bases, create);
       for (const { table } of [scan, ...rollUps]) await database.run(sql`drop table ${table}`);
     }
-    await createAll(workshop, steps.formulas, explainOverflow);
+    await sideBySide(steps.formulas, (step) => create(step).catch((error) => explainOverflow(error, step)));
     return {};
   });
   return spans;
@@ -57,7 +59,7 @@ async function scanFact(workshop: Workshop, fact: BoundFact, steps: FactSteps): 
   const { database, problems } = workshop;
   const before = problems.count;
   try {
-    await create(workshop, steps.scan);
+    await createTable(database, steps.scan);
   } catch (error) {
     const [message] = asSqlError(error).parts;
     await fact.findRowErrors();
@@ -74,10 +76,6 @@ async function scanFact(workshop: Workshop, fact: BoundFact, steps: FactSteps): 
   return span;
 }
 
-function create({ database }: Workshop, { table, query }: Step): Promise<number> {
-  return database.run(sql`create table ${table} as ${query}`);
-}
-
 /** Exact arithmetic allows for amounts up to 1e15. Far past that it can overflow, and then it stops. */
 function explainOverflow(error: unknown, { purpose }: Step): never {
   const { kind, parts } = asSqlError(error);
@@ -86,16 +84,16 @@ function explainOverflow(error: unknown, { purpose }: Step): never {
   throw new MetricubeError('TOO_LARGE', message, 'Cast the "expr" of the largest metric to double.');
 }
 
-async function createAll(
-  workshop: Workshop,
-  steps: readonly Step[],
-  onError?: (error: unknown, step: Step) => never,
-): Promise<void> {
+function createTable(database: Database, { table, query }: Step): Promise<number> {
+  return database.run(sql`create table ${table} as ${query}`);
+}
+
+/** Works through steps that do not need each other, and starts no more after a failure. */
+async function sideBySide(steps: readonly Step[], run: (step: Step) => Promise<unknown>): Promise<void> {
   const waiting = steps.toReversed();
   async function work(): Promise<void> {
     try {
-      for (let step = waiting.pop(); step; step = waiting.pop())
-        await create(workshop, step).catch(onError && ((error) => onError(error, step)));
+      for (let step = waiting.pop(); step; step = waiting.pop()) await run(step);
     } finally {
       waiting.length = 0;
     }

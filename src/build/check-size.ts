@@ -15,20 +15,20 @@ export function refuseStrayDates(
   facts: readonly BoundFact[],
   spans: readonly FactSpan[],
 ): void {
-  const yearOf = (day: string): number => (/^[1-9]\d{3}-\d\d-\d\d$/.test(day) ? Number(day.slice(0, 4)) : Number.NaN);
+  // NaN, which fails every comparison, for infinity and for years outside 1000 to 8999.
+  const yearOf = (day: string): number => (/^[1-8]\d{3}-\d\d-\d\d$/.test(day) ? Number(day.slice(0, 4)) : Number.NaN);
   const earlier: number[] = [];
   for (const { fact, firstDay, lastDay } of spans) {
-    const anchor = facts.find(({ name }) => name === fact)?.anchorDate;
     const written = facts.find(({ name }) => name === fact)?.definition.anchorDate;
-    if (!anchor || !written || firstDay === null || lastDay === null) continue;
-    const years = [...earlier, yearOf(firstDay), yearOf(lastDay)];
-    if (Math.max(...years) - Math.min(...years) <= MOST_YEARS && Math.max(...years) < 9999)
-      earlier.push(...years.slice(-2));
-    else {
-      const message = `The dates of "${fact}" run from ${firstDay} to ${lastDay}, and all facts must lie within ${MOST_YEARS} years.`;
-      const hint = `Leave stray dates out with the fact's "where", such as: ${written.text.trim()} between '1970-01-01' and '2100-01-01'.`;
-      problems.add(written.placeOf(), message, hint);
+    if (!written || firstDay === null || lastDay === null) continue;
+    const own = [yearOf(firstDay), yearOf(lastDay)];
+    if (Math.max(...earlier, ...own) - Math.min(...earlier, ...own) <= MOST_YEARS) {
+      earlier.push(...own);
+      continue;
     }
+    const message = `The dates of "${fact}" run from ${firstDay} to ${lastDay}, and all facts must lie within ${MOST_YEARS} years.`;
+    const example = `${written.text.trim()} between '1970-01-01' and '2100-01-01'`;
+    problems.add(written.placeOf(), message, `Leave stray dates out with the fact's "where", such as: ${example}.`);
   }
 }
 
@@ -42,7 +42,7 @@ export async function refuseHugeFrames(
     const [name = ''] = metrics;
     if (schema.catalog.metric(name).whenEmpty !== 'varies') continue;
     const count = [raw('count(*)')];
-    const cells = await database.run(
+    const cells = await database.count(
       sql`select (${periodsOf(schema.tables, frame, count)}) * (${slicesIn(schema.tables, frame, count)})`,
     );
     const fact = facts.find((it) => it.name === frame.facts[0]);

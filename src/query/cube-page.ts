@@ -78,7 +78,7 @@ export async function readCubePage(
     edges,
     hasNextPage: rows.length > size,
     hasPreviousPage: after !== undefined,
-    totalCount: () => database.run(compileCubeCount(schema, requests)),
+    totalCount: () => database.count(compileCubeCount(schema, requests)),
   };
 }
 

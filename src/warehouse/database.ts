@@ -41,6 +41,11 @@ export class Database {
     });
   }
 
+  /** For a query that gives one number. */
+  async count(query: Sql): Promise<number> {
+    return Number(Object.values(await this.row<object>(query))[0]);
+  }
+
   /** Rows as JSON would hold them: dates, decimals and 64-bit integers are text. */
   rows<Row>(query: Sql): Promise<Row[]> {
     return this.#connected(async (it) => (await it.runAndReadAll(query.text)).getRowObjectsJson() as Row[]);

@@ -34,17 +34,13 @@ export async function bindFact(
   if (!scope) return undefined;
   const binder = new ExpressionBinder(workshop, scope);
   const { from } = binder;
-  const checks: RowCheck[] = [];
   async function bind(
     written: Located | undefined,
     key: string,
     expected?: keyof typeof EXPECTED,
-    onlyWhere?: BoundExpression,
   ): Promise<BoundExpression | undefined> {
     const untyped = written && (await binder.bind(written));
-    const bound = untyped && expected ? await expectType(workshop, from, key, untyped, EXPECTED[expected]) : untyped;
-    if (bound) checks.push({ expression: bound, onlyWhere });
-    return bound;
+    return untyped && expected ? expectType(workshop, from, key, untyped, EXPECTED[expected]) : untyped;
   }
 
   const where = await bind(definition.where, '"where"', 'condition');
@@ -56,18 +52,22 @@ export async function bindFact(
       problems.add(expr.placeOf(), `A dimension must be one value, but this is ${value.type.name}.`);
     else if (value) dimensions.set(name.text, value);
   }
+  const checks: RowCheck[] = [anchorDate, ...dimensions.values()].map((expression) => ({ expression }));
   const measures = new Map<string, Measure>();
   const amounts = new Map<string, Amount>();
   for (const metric of metrics) {
     const agg = metric.agg?.text.toLowerCase() ?? '';
     const isAmount = ['sum', 'avg', 'min', 'max'].includes(agg);
     const filter = await bind(metric.where, '"where"', 'condition');
-    const value = await bind(metric.expr, `The "expr" of ${agg}`, isAmount ? 'number' : undefined, filter);
+    const value = await bind(metric.expr, `The "expr" of ${agg}`, isAmount ? 'number' : undefined);
+    // Without its filter, an expression could fail on rows that it was never meant for.
+    if (filter || !metric.where) checks.push({ expression: filter }, { expression: value, onlyWhere: filter });
     if (value && isAmount) amounts.set(metric.name.text, { value: asNumber(value), where: filter });
     else measures.set(metric.name.text, { value, where: filter });
   }
 
-  const find = (limit?: number): Promise<void> => findRowErrors(workshop, from, where, checks, limit);
+  const find = (limit?: number): Promise<void> =>
+    findRowErrors(workshop, from, where, definition.where && !where ? [] : checks, limit);
   if (problems.count > 0 || !anchorDate) return void (await find(ROWS_CHECKED_EARLY));
   try {
     const exact = await makeExact({ database, from, where: where?.sql }, [...amounts.values()]);

@@ -84,7 +84,7 @@ async function overDecimals(
     const differs = sql`abs(cast(${rewritten} as double) - ${value.sql}) > 1e-9 + 1e-12 * abs(${value.sql})`;
     const onOwnRows = sql`case when ${filter?.sql ?? true} then ${differs} end`;
     const misfits = await database
-      .run(select({ columns: [sql`count(*)`], from, where: [where, onOwnRows] }))
+      .count(select({ columns: [sql`count(*)`], from, where: [where, onOwnRows] }))
       .catch(asSqlError);
     if (misfits !== 0) return value;
   }

@@ -5,10 +5,13 @@ import type { Workshop } from '../workshop.js';
 import type { BoundExpression } from './expression-binder.js';
 
 export interface RowCheck {
-  readonly expression: BoundExpression;
+  /** Undefined where there is none, or it is already known to be wrong. */
+  readonly expression: BoundExpression | undefined;
   /** The filter of the metric that it belongs to. */
-  readonly onlyWhere: BoundExpression | undefined;
+  readonly onlyWhere?: BoundExpression | undefined;
 }
+
+type Suspect = RowCheck & { readonly expression: BoundExpression };
 
 /**
  * Some SQL is valid and fails only on a value, as a cast can. The scan runs all of a fact's SQL at once,
@@ -22,7 +25,7 @@ export async function findRowErrors(
   limit: number | undefined,
 ): Promise<void> {
   const failed = new Set<BoundExpression | undefined>();
-  async function search(suspects: readonly RowCheck[], where: Sql | undefined): Promise<void> {
+  async function search(suspects: readonly Suspect[], where: Sql | undefined): Promise<void> {
     const [first] = suspects;
     if (!first) return;
     const values = suspects.map(
@@ -39,14 +42,7 @@ export async function findRowErrors(
       problems.add(first.expression.source.placeOf(), `This SQL fails on a row: ${outcome.parts[0]}`);
     }
   }
-  const suspects = checks.filter(({ expression }) => !expression.isColumn);
-  await search(
-    suspects.filter(({ expression }) => expression === factWhere),
-    undefined,
-  );
-  if (failed.size === 0)
-    await search(
-      suspects.filter(({ expression }) => expression !== factWhere),
-      factWhere?.sql,
-    );
+  if (factWhere) await search([{ expression: factWhere }], undefined);
+  const suspects = checks.filter((check): check is Suspect => check.expression?.isColumn === false);
+  if (failed.size === 0) await search(suspects, factWhere?.sql);
 }

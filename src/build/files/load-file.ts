@@ -50,7 +50,7 @@ async function loadParquet({ database, folder, problems }: Workshop, file: DataF
   }
   const rows = readParquet(folder ? join(folder, copy) : path);
   await database.run(sql`create view ${relationTable(file)} as from ${rows}`);
-  return { file: copy, rowCount: await database.run(sql`select count(*) from ${rows}`) };
+  return { file: copy, rowCount: await database.count(sql`select count(*) from ${rows}`) };
 }
 
 async function loadText(workshop: Workshop, file: DataFile, path: string): Result {
