@@ -82,6 +82,14 @@ test('JSON keeps a key that only the last row has, and codes as text', async () 
   ]);
 });
 
+test('JSON decimals keep every digit, and nothing else in their row changes', async () => {
+  const row =
+    '{"note": "a \\"1\\" -2", "big": 1234567890123.45678, "tiny": 0.00000001, "0": 5, "in": {"x": [1.5]}, "e": 1e3, "end": "3"}';
+  const { types, rows } = await load('t.json', `[${row}]`);
+  expect(rows).toEqual([['a "1" -2', '1234567890123.45678', 1e-8, 5, '{"x":[1.5]}', 1000, 3]]);
+  expect(types.slice(1, 3)).toEqual(['DECIMAL(19,5)', 'DECIMAL(19,8)']);
+});
+
 test('a Parquet seed keeps its types, and the build keeps its rows when the file changes', async () => {
   const project = projectWith({ 'metrics/metrics.yml': sales('')['metrics/metrics.yml'] });
   mkdirSync(join(project.directory, 'seeds'));
@@ -130,6 +138,13 @@ test.each([
   ['a workbook', 't.xlsx', 'PK', /.xlsx seeds are not supported yet/],
 ])('%s stops the build', async (_name, file, content, problem) => {
   expect(await problemsOf({ [`seeds/${file}`]: content })).toEqual([expect.stringMatching(problem)]);
+});
+
+test('a row taken for a title is named, also when the build then fails', async () => {
+  const csv = 'Sales\nday,total\n2024-01-01,5';
+  const note = 'seeds/sales.csv: line 1 was taken for a title, and line 2 for the header.';
+  expect((await projectWith(sales(csv, {})).build()).notes).toEqual([note]);
+  await expect(projectWith(sales(csv)).build()).rejects.toThrow(note);
 });
 
 test('a declared type never rounds a value', async () => {

@@ -11,9 +11,12 @@ export class ProjectError extends MetricubeError {
   override readonly name: string = 'ProjectError';
   readonly problems: readonly Problem[];
 
-  constructor(problems: readonly Problem[]) {
+  constructor(problems: readonly Problem[], notes: readonly string[]) {
     const total = `${problems.length} ${problems.length === 1 ? 'problem' : 'problems'} found.`;
-    super('INVALID_PROJECT', [...problems.map(formatProblem), total].join('\n\n'));
+    super(
+      'INVALID_PROJECT',
+      [...problems.map(formatProblem), ...notes.map((note) => `Note: ${note}`), total].join('\n\n'),
+    );
     this.problems = problems;
   }
 }
@@ -38,7 +41,7 @@ export class Problems {
     if (this.count === 0) return;
     const inOrder = (a: Problem, b: Problem): number =>
       a.file.localeCompare(b.file, 'en') || a.line - b.line || a.column - b.column;
-    throw new ProjectError([...this.#found.values()].sort(inOrder));
+    throw new ProjectError([...this.#found.values()].sort(inOrder), this.notes);
   }
 }
 

@@ -24,8 +24,24 @@ export async function jsonCells(database: Database, path: string): Promise<Cells
     throw new DataProblem({ line: 1 }, `The objects have over ${MOST_KEYS} different keys.`);
   const pointers = names.map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`);
   const texts = names.map((_, index) => sql`cells[${index + 1}]`);
-  await storeCells(database, texts, sql`(select json_extract_string(json, [${pointers}]) as cells from ${objects})`);
+  await storeCells(database, texts, sql`(select ${valuesAsWritten(pointers)} as cells from ${objects})`);
   return { names: names.map((name) => name.trim()), pointIsDecimal: true, notes: [] };
+}
+
+/** A number that a double would shorten, or print with an exponent. */
+const DELICATE_NUMBER = String.raw`[0-9.]{16}|0\.0{6}`;
+/** Everything up to the next number that is not inside a string, and that number. */
+const NEXT_NUMBER = String.raw`((?:"(?:[^"\\]|\\.)*"|[^"0-9-])*)([-0-9][\w.+-]*)`;
+
+/** DuckDB reads JSON decimals as doubles. Where that would lose digits, they are put in quotes and read as text. */
+function valuesAsWritten(pointers: readonly string[]): Sql {
+  const values = sql`json_extract_string(json, [${pointers}])`;
+  // The last 0 ends the last match, so that no match can start inside a string.
+  const quoted = sql`regexp_replace('[' || json || ',0]', ${NEXT_NUMBER}, '\\1"\\2"', 'g')`;
+  const texts = sql`json_extract_string(${quoted}, [${pointers.map((pointer) => `/0${pointer}`)}])`;
+  return sql`case when regexp_matches(json, ${DELICATE_NUMBER})
+    then [if(it[1] = 'DOUBLE' and it[2] not ilike '%e%', it[2], it[3]) for it in list_zip(json_type(json, [${pointers}]), ${texts}, ${values})]
+    else ${values} end`;
 }
 
 /** In order of appearance, also those that only a late row has. A null stands for a row that is no object. */
