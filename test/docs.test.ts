@@ -1,0 +1,77 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { built, cli, cubeFile, duckdb, graphqlClient, ROOT, saasProject, write } from './support/projects.js';
+
+const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
+const read = (page) => readFileSync(join(ROOT, page), 'utf8');
+const blocks = (page, language) =>
+  [...read(page).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map((it) => it[1]);
+
+const saas = saasProject();
+beforeAll(() => saas.build());
+
+test('the first project prints what its page says', async () => {
+  const files = [...read('docs/metrics.md').matchAll(/^`([\w/.]+)`\n\n```\w+\n(.*?)```/gms)].map(([, path, text]) => [
+    path,
+    text,
+  ]);
+  const { stdout } = cli(await built(Object.fromEntries(files)), 'query', 'revenue', 'revenue_so_far', 'growth');
+  expect(stdout).toBe(blocks('docs/metrics.md', 'text')[0]);
+});
+
+test('the settings, source and model examples build', async () => {
+  const [settings, sources] = blocks('docs/data.md', 'yaml');
+  const project = await built({
+    'seeds/settings.yml': settings,
+    'seeds/orders.csv': 'day;amount;version\n1/5/2024;1.234;1.10',
+    'seeds/customers.csv': 'id,region\n1,north',
+    'data/orders.csv': 'customer_id\n1',
+    'models/sources.yml': sources,
+    'models/joined.sql': blocks('docs/data.md', 'sql')[0],
+  });
+  expect([(await project.show('orders')).rows, (await project.show('joined')).rows]).toEqual([
+    [['2024-05-01', 1234, '1.10']],
+    [[1, 'north']],
+  ]);
+});
+
+test("the README's definitions are the project's", () => {
+  const defined = parse(read('metrics/revenue.yml')).metrics;
+  for (const metric of parse(blocks('README.md', 'yaml')[0]).metrics)
+    expect(defined).toContainEqual(expect.objectContaining(metric));
+});
+
+test.each(PAGES.flatMap((page) => blocks(page, 'graphql')))('GraphQL example %# runs', async (query) => {
+  expect(Object.keys(await (await graphqlClient(saas))(query))).toEqual(['data']);
+});
+
+const commands = PAGES.flatMap((page) => blocks(page, 'sh')).flatMap(
+  (block) => block.match(/(?<=^(npx )?metricube ).*/gm) ?? [],
+);
+test.each(commands)('metricube %s', (command) => {
+  expect(cli(saas, ...command.split(' '))).toMatchObject({ status: 0, stdout: expect.stringMatching(/\d/) });
+});
+
+test('the SQL example runs', async () => {
+  expect((await duckdb(blocks('docs/cube.md', 'sql')[0], cubeFile(saas))).length).toBeGreaterThan(100);
+});
+
+test('the library example runs', () => {
+  const { directory } = write(saasProject(), { 'example.mjs': blocks('docs/api.md', 'js')[0] });
+  mkdirSync(join(directory, 'node_modules'));
+  symlinkSync(ROOT, join(directory, 'node_modules/metricube'), 'junction');
+  expect(String(execFileSync(process.execPath, ['example.mjs'], { cwd: directory }))).toContain(
+    "segment: 'enterprise'",
+  );
+});
+
+test('links lead somewhere', () => {
+  const links = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\(([^)#]+)/g)].map(([, path]) => join(dirname(page), path)),
+  );
+  expect(links.length).toBeGreaterThan(10);
+  expect(links.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+});
