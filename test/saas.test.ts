@@ -49,7 +49,7 @@ test('totals equal the live contracts at the end of every month, in every slice'
   }
 });
 
-test('every metric has the value worked out by hand for a small company', async () => {
+test('every metric has the value that follows from the contracts of a small company', async () => {
   const small = write(saasProject(), {
     'seeds/customers.csv':
       'id,segment,channel\n1,smb,paid\n2,smb,paid\n3,smb,paid\n4,smb,paid\n5,smb,paid\n6,smb,paid\n7,smb,paid',
