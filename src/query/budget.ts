@@ -1,6 +1,6 @@
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 
-export const MOST_VALUES = 10_000_000;
+const MOST_VALUES = 10_000_000;
 /** An object in an answer costs about as much to make as this many numbers. */
 export const VALUES_PER_OBJECT = 20;
 
