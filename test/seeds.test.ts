@@ -131,6 +131,12 @@ test.each([
     Buffer.from(`a\n${'x\n'.repeat(200_000)}Zürich\n`, 'latin1'),
     /t.csv:200002:1 .* not UTF-8/,
   ],
+  [
+    'another encoding, after a line of spaces',
+    't.csv',
+    Buffer.from(`a,b\n  \n${'x,1\n'.repeat(70_000)}Zürich,2\n`, 'latin1'),
+    /t.csv:70003:1 .* not UTF-8/,
+  ],
   ['nothing', 't.csv', '', /no header row/],
   ['broken JSON', 't.json', '[\n{"a": 1},\n{"a" 2}\n]', /t.json:3:6 Invalid JSON: colon expected/],
   ['a broken JSON line', 't.jsonl', '{"a": 1}\n{"a": 2}\n{"a": }', /t.jsonl:3:7 Invalid JSON/],

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createWriteStream } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -26,9 +27,7 @@ export async function csvCells(
   try {
     await store(path, delimiter, header.lastLine);
   } catch (error) {
-    const { message } = asSqlError(error);
-    const line = Number(/on Line: (\d+)/.exec(message)?.[1] ?? 1);
-    if (/Invalid unicode/.test(message)) throw new DataProblem({ line }, 'This line is not UTF-8 text.', SAVE_AS_UTF8);
+    asSqlError(error);
     // DuckDB is fast, but stops alike at a broken row and at harmless things such as mixed line ends.
     const folder = await mkdtemp(join(tmpdir(), 'metricube-'));
     try {
@@ -57,9 +56,15 @@ function readCsv(path: string, delimiter: string, skip: number, cells: readonly 
 async function rewriteRows(path: string, { delimiter, header }: CsvShape, copy: string): Promise<void> {
   const width = header.cells.length;
   let line = header.lastLine + 1;
-  async function* body(): AsyncIterable<string> {
+  // Latin-1 carries each byte through as it is. Reading as UTF-8 would silently replace the bad ones.
+  async function* body(): AsyncIterable<Buffer> {
     let count = 0;
-    for await (const text of linesOf(path)) if (++count > header.lastLine) yield `${text}\n`;
+    for await (const text of linesOf(path, 'latin1')) {
+      const bytes = Buffer.from(`${text}\n`, 'latin1');
+      count++;
+      if (!isUtf8(bytes)) throw new DataProblem({ line: count }, 'This line is not UTF-8 text.', SAVE_AS_UTF8);
+      if (count > header.lastLine) yield bytes;
+    }
   }
   const parser = parse({
     ...lenientParsing(delimiter),

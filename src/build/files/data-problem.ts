@@ -14,8 +14,8 @@ export class DataProblem extends Error {
   }
 }
 
-export async function* linesOf(path: string): AsyncIterable<string> {
-  const input = createReadStream(path, 'utf8');
+export async function* linesOf(path: string, encoding: 'utf8' | 'latin1' = 'utf8'): AsyncIterable<string> {
+  const input = createReadStream(path, encoding);
   try {
     yield* createInterface({ input, crlfDelay: Infinity });
   } finally {
