@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { built, problemsOf, projectWith, sales, totals } from './support/projects.js';
+import { built, CLI, problemsOf, projectWith, sales, totals } from './support/projects.js';
 
 const source = (table, extra = {}) => ({
   'models/sources.yml': { version: 2, sources: [{ name: 'raw', ...extra, tables: [table] }] },
@@ -38,6 +39,20 @@ test('a source without a location is the seed of its name', async () => {
 
 test('a path in a model starts from the project', async () => {
   const project = await built({ 'data/n.csv': 'n\n7', 'models/m.sql': "select n from read_csv('data/n.csv')" });
+  expect((await project.show('m')).rows).toEqual([[7]]);
+});
+
+test.each([
+  "read_csv('data/n.csv')",
+  "read_csv(['data/n.csv'])",
+  "read_csv(('data/') || 'n.csv', delim = ',')",
+  "read_csv('data/*.csv')",
+  "'data/n.csv'",
+  `(select 'é', n from "data/n.csv" as file)`,
+])('%s is read from the project, though the working directory has that file too', async (from) => {
+  const project = projectWith({ 'data/n.csv': 'n\n7', 'models/m.sql': `select n from ${from}` });
+  const cwd = projectWith({ 'data/n.csv': 'n\n999' }).directory;
+  execFileSync(process.execPath, [CLI, 'build', '--project', project.directory], { cwd, stdio: 'pipe' });
   expect((await project.show('m')).rows).toEqual([[7]]);
 });
 

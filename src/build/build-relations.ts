@@ -3,6 +3,7 @@ import { type Edit, rewrite } from '../diagnostics/rewrite.js';
 import type { Model, Relation } from '../project/relations.js';
 import { raw } from '../sql/sql.js';
 import { type BuiltRelation, relationTable } from '../store/manifest.js';
+import { withoutPatterns } from '../warehouse/file-readers.js';
 import { parseQuery } from '../warehouse/parse-sql.js';
 import { blame } from './blame.js';
 import { loadFile } from './files/load-file.js';
@@ -34,16 +35,20 @@ export async function buildRelations(workshop: Workshop, graph: RelationGraph): 
 
 /** A model whose inputs are missing is still checked for syntax. */
 async function buildModel(
-  { database, problems }: Workshop,
+  { database, problems, directory }: Workshop,
   model: Model,
   edits: readonly Edit[],
   isReady: boolean,
 ): Promise<BuiltRelation | undefined> {
-  const query = rewrite(model.template.source, edits);
+  let query = rewrite(model.template.source, edits);
   const prefix = `create table ${relationTable(model).text} as\n`;
   try {
-    const { statementCount } = await parseQuery(database, query.text);
+    const { statementCount, relativePaths } = await parseQuery(database, query.text);
     if (statementCount !== 1) return problems.add(query.placeOf(), 'A model must be exactly one SELECT query.');
+    query = rewrite(
+      query,
+      relativePaths.map((quoteAt) => fromFolder(directory, query.text, quoteAt)),
+    );
   } catch (error) {
     return blame(problems, error, query.text, 0, query);
   }
@@ -53,4 +58,14 @@ async function buildModel(
   } catch (error) {
     return blame(problems, error, prefix + query.text, prefix.length, query);
   }
+}
+
+/** DuckDB looks for a relative path in the working directory first, where another file may have the same name. */
+function fromFolder(directory: string, text: string, quoteAt: number): Edit {
+  const quote = text.charAt(quoteAt);
+  return {
+    start: quoteAt + 1,
+    end: quoteAt + 1,
+    text: `${withoutPatterns(directory).replaceAll(quote, quote + quote)}/`,
+  };
 }

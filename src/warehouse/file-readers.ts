@@ -1,8 +1,12 @@
 import { type Sql, sql } from '../sql/sql.js';
 
 /** DuckDB reads `*`, `?` and `[` in a path as a pattern. */
+export function withoutPatterns(path: string): string {
+  return path.replace(/[*?[]/g, '[$&]');
+}
+
 export function literalPath(path: string): Sql {
-  return sql`${path.replace(/[*?[]/g, '[$&]')}`;
+  return sql`${withoutPatterns(path)}`;
 }
 
 /** A folder named like `year=2024` somewhere in the path must not add a column. */

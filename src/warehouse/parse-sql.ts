@@ -1,5 +1,6 @@
 import { sql } from '../sql/sql.js';
 import type { Database } from './database.js';
+import { relativePathsIn } from './relative-paths.js';
 import { characterIndex, SqlError } from './sql-error.js';
 
 export interface ColumnReference {
@@ -14,6 +15,8 @@ export interface ParsedQuery {
   readonly outputCount: number;
   /** Those in the select list, leaving out subqueries and the parameters of lambdas. */
   readonly references: readonly ColumnReference[];
+  /** The index of the opening quote of each relative path that it reads. */
+  readonly relativePaths: readonly number[];
 }
 
 interface SyntaxTree {
@@ -32,7 +35,12 @@ export async function parseQuery(database: Database, text: string): Promise<Pars
     throw new SqlError(message, 'Parser', position === undefined ? undefined : Number(position));
   }
   const outputs = statements[0]?.node.select_list ?? [];
-  return { statementCount: statements.length, outputCount: outputs.length, references: referencesIn(outputs, text) };
+  return {
+    statementCount: statements.length,
+    outputCount: outputs.length,
+    references: referencesIn(outputs, text),
+    relativePaths: relativePathsIn(statements, text),
+  };
 }
 
 const NAME = String.raw`(?:"(?:[^"]|"")*"|[\w$\u0080-\uffff]+)`;
