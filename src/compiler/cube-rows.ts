@@ -1,5 +1,4 @@
 import type { Metric } from '../catalog/catalog.js';
-import { builtFrame, type Frame } from '../planner/frame.js';
 import { nested, select } from '../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../sql/sql.js';
 import { published } from './arithmetic.js';
@@ -26,7 +25,7 @@ export function isCubeRow(metric: Metric): Sql {
 }
 
 /** A metric's cells in the schema that all cubes share. Text is joined on here, and is stored only once. */
-export function compileCubeRows(schema: CubeSchema, metric: Metric, frame: Frame = builtFrame(metric)): Sql {
+export function compileCubeRows(schema: CubeSchema, metric: Metric): Sql {
   return select({
     columns: [
       sql`${metric.name} as metric_model`,
@@ -39,7 +38,7 @@ export function compileCubeRows(schema: CubeSchema, metric: Metric, frame: Frame
       raw('metric_value'),
     ],
     from: sql`${nested(cellsOf(schema, metric))} as cells\njoin ${schema.tables.kept(SLICES)} using (slice_id)`,
-    where: [inGrains(frame.grains), isCubeRow(metric)],
+    where: [inGrains(metric.builtGrains), isCubeRow(metric)],
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Metric, Slicing } from '../catalog/catalog.js';
+import type { Slicing } from '../catalog/catalog.js';
 import type { Grain } from '../catalog/grain.js';
 
 /** A set of cells: every period in the span of some facts, by every slice in their rows. */
@@ -10,8 +10,3 @@ export interface Frame {
 
 /** The most periods times slices over which running totals, offsets and shares are computed. */
 export const MOST_FRAME_CELLS = 100_000_000;
-
-/** The cells of a metric that a build publishes. */
-export function builtFrame({ facts, builtGrains, builtSlicings }: Metric): Frame {
-  return { facts, grains: builtGrains, slicings: builtSlicings };
-}

@@ -1,7 +1,7 @@
 import type { BaseMetric, Catalog, FormulaMetric, Metric } from '../catalog/catalog.js';
 import { dependencyOrder } from '../catalog/dependency-order.js';
 import { GRAINS } from '../catalog/grain.js';
-import { builtFrame, type Frame } from './frame.js';
+import type { Frame } from './frame.js';
 
 /** The cube of base metrics that read the same rows, at every grain, as exact partial aggregates. */
 export interface BaseTable {
@@ -75,7 +75,7 @@ function baseTable(metrics: readonly [BaseMetric, ...BaseMetric[]]): BaseTable {
 
 function formulaTable(metrics: readonly [FormulaMetric, ...FormulaMetric[]]): FormulaTable {
   const grains = GRAINS.filter((grain) => metrics.some((metric) => metric.builtGrains.includes(grain)));
-  const frame = { ...builtFrame(metrics[0]), grains };
+  const frame = { facts: metrics[0].facts, grains, slicings: metrics[0].builtSlicings };
   return { name: `${metrics[0].name} cube`, frame, metrics: metrics.map(({ name }) => name) };
 }
 

@@ -1,3 +1,4 @@
+import { AGGREGATES, type Aggregate } from '../../catalog/catalog.js';
 import type { FactRows, Measure } from '../../compiler/fact-rows.js';
 import type { Located } from '../../diagnostics/place.js';
 import type { FactDefinition, MetricDefinition } from '../../project/definitions.js';
@@ -57,7 +58,7 @@ export async function bindFact(
   const amounts = new Map<string, Amount>();
   for (const metric of metrics) {
     const agg = metric.agg?.text.toLowerCase() ?? '';
-    const isAmount = ['sum', 'avg', 'min', 'max'].includes(agg);
+    const isAmount = agg !== 'count' && AGGREGATES.includes(agg as Aggregate);
     const filter = await bind(metric.where, '"where"', 'condition');
     const value = await bind(metric.expr, `The "expr" of ${agg}`, isAmount ? 'number' : undefined);
     // Without its filter, an expression could fail on rows that it was never meant for.

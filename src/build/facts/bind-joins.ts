@@ -6,6 +6,7 @@ import type { Column } from '../../sql/column-type.js';
 import { identifier, join, type Sql, sql } from '../../sql/sql.js';
 import type { Workshop } from '../workshop.js';
 import {
+  aliased,
   columnNamed,
   type FactScope,
   type JoinedTable,
@@ -109,10 +110,6 @@ function qualified({ table, column }: Side): Sql {
   return identifier(table.alias, column.name);
 }
 
-function rowsOf(table: ScopeTable): Sql {
-  return sql`${table.rows} as ${identifier(table.alias)}`;
-}
-
 /**
  * One file's ids can be all digits while another's are not. Left to itself the engine would read the text
  * as numbers, and then fail on `A1` or match 7 to both `7` and `007`, so such keys are compared as text.
@@ -137,8 +134,8 @@ async function comparable(
   }
   const asText = (side: Side): Sql => textOf(qualified(side), side.column.type);
   const [lookalike] = await database.rows<{ text: string }>(sql`
-    select ${asText(text)} as text from ${rowsOf(text.table)}
-    where regexp_matches(${asText(text)}, '^0[0-9]+$') and ltrim(${asText(text)}, '0') in (select ${asText(other)} from ${rowsOf(other.table)})
+    select ${asText(text)} as text from ${aliased(text.table)}
+    where regexp_matches(${asText(text)}, '^0[0-9]+$') and ltrim(${asText(text)}, '0') in (select ${asText(other)} from ${aliased(other.table)})
     limit 1`);
   if (!lookalike) return [asText(left), asText(right)];
   const message = `${describe(text)} has "${lookalike.text}", and ${describe(other)} has it without the leading zeros.`;
@@ -158,7 +155,7 @@ async function refuseRepeatedKeys(
 ): Promise<void> {
   const repeats = await database.rows<{ key: string; times: string; total: string }>(sql`
     select concat_ws(', ', ${keys}) as key, count(*) as times, count(*) over () as total
-    from ${rowsOf(table)} where ${join(
+    from ${aliased(table)} where ${join(
       keys.map((key) => sql`${key} is not null`),
       ' and ',
     )}

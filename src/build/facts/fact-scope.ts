@@ -40,7 +40,10 @@ export function noSuchColumn(table: ScopeTable, name: string): [message: string,
   ];
 }
 
+export function aliased(table: ScopeTable): Sql {
+  return sql`${table.rows} as ${identifier(table.alias)}`;
+}
+
 export function fromClause({ own, joins }: Pick<FactScope, 'own' | 'joins'>): Sql {
-  const aliased = (table: ScopeTable): Sql => sql`${table.rows} as ${identifier(table.alias)}`;
   return join([aliased(own), ...joins.map((table) => sql`left join ${aliased(table)} on ${table.on}`)], '\n');
 }

@@ -53,6 +53,7 @@ export async function typeColumns(
       const rival = file.spellings
         .slice(index)
         .find((it) => areRivals(spelling, it) && !ruledOut.get(place)?.includes(it));
+      // Plain digits need no second look, unless they have a point that could be grouping thousands.
       const hasTwoReadings =
         spelling.type !== 'number' || !spelling.isCastable || (profile.decimals > 0 && !file.pointIsDecimal);
       if (rival && hasTwoReadings) await refuseAmbiguity(database, file, place, spelling, rival);
