@@ -1,13 +1,15 @@
 import type { RequestListener } from 'node:http';
 import { resolve } from 'node:path';
 import type { BuildOptions, BuildSummary } from './build/build-project.js';
-import type { Metric } from './catalog/catalog.js';
-import type { Question } from './planner/question.js';
+import type { Dimension, Metric } from './catalog/catalog.js';
+import type { Question, SeriesQuestion } from './planner/question.js';
+import type { Cohort, CohortQuestion } from './query/cohorts.js';
 import type { CubePage, PageOptions } from './query/cube-page.js';
+import type { DrillQuestion, FactRowList } from './query/drill-through.js';
 import type { LatestBuild } from './query/latest-build.js';
-import type { PublishedCube } from './query/published-cube.js';
+import type { MetricSearch, PublishedCube, ValuesQuestion } from './query/published-cube.js';
 import type { ModelRows } from './query/show-model.js';
-import { type TimeSeries, valuesOf } from './query/time-series.js';
+import { type TimeSeries, withPlainValues } from './query/time-series.js';
 
 /** A project folder. Nothing is read until it is needed. */
 export function openProject(directory = '.'): Metricube {
@@ -38,38 +40,52 @@ export class Metricube {
   }
 
   /** Metrics over time, from the latest build. */
-  async query(question: Question): Promise<TimeSeries> {
-    const { dates, partial, series } = await this.#use((cube) => cube.timeSeries(question));
-    return {
-      dates,
-      partial,
-      series: series.map((it) => ({ metric: it.metric, slice: it.slice, values: valuesOf(it) })),
-    };
+  async query(question: SeriesQuestion): Promise<TimeSeries> {
+    return withPlainValues(await this.#use((cube) => cube.timeSeries(question)));
   }
 
   /** A page of rows in the schema that all cubes share. */
   cube(question: Question & PageOptions): Promise<Omit<CubePage, 'totalCount'>> {
     return this.#use(async (cube) => {
-      const { edges, hasNextPage, hasPreviousPage } = await cube.cubePage(question, question);
-      return { edges, hasNextPage, hasPreviousPage };
+      const { totalCount: _, ...page } = await cube.cubePage(question, question);
+      return page;
     });
   }
 
+  /** The whole cohort table of a retention metric. */
+  cohorts(question: CohortQuestion): Promise<Cohort[]> {
+    return this.#use((cube) => cube.cohorts(question));
+  }
+
+  /** The rows behind one cell: a list for each base metric that it is made of. */
+  factRows(question: DrillQuestion): Promise<FactRowList[]> {
+    return this.#use((cube) => cube.factRows(question));
+  }
+
   /** The metrics of the latest build. */
-  metrics(): Promise<readonly Metric[]> {
-    return this.#use(({ catalog }) => structuredClone(catalog.metrics));
+  metrics(search: MetricSearch = {}): Promise<readonly Metric[]> {
+    return this.#use((cube) => structuredClone(cube.metrics(search)));
+  }
+
+  /** The dimensions that some metrics all have, or without any, those that any metric has. */
+  dimensions(metrics?: readonly string[]): Promise<readonly Dimension[]> {
+    return this.#use((cube) => structuredClone(cube.dimensions(metrics)));
+  }
+
+  dimensionValues(question: ValuesQuestion): Promise<(string | null)[]> {
+    return this.#use((cube) => cube.dimensionValues(question));
   }
 
   /** The rows of a built model, seed or source: all of them, unless there is a limit. */
   async show(model: string, { limit }: { readonly limit?: number | undefined } = {}): Promise<ModelRows> {
     const { showModel } = await import('./query/show-model.js');
-    return this.#use((cube) => showModel(this.directory, cube, model, limit));
+    return this.#use(({ build }) => showModel(build, model, limit));
   }
 
   /** Writes the whole cube to a .csv or .parquet file, and resolves to the number of rows. */
   async export(path: string): Promise<number> {
     const { exportCube } = await import('./query/export-cube.js');
-    return this.#use((cube) => exportCube(cube, resolve(path)));
+    return this.#use(({ build }) => exportCube(build, resolve(path)));
   }
 
   /** A Node request listener for /graphql, which follows new builds. It does not check who is calling. */

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { copyOf, cubeFile, duckdb, graphqlClient, isClose, ROOT } from './support/projects.js';
 
-const QUERY = `query($metrics: [String!]!, $grain: Grain!, $by: [String!], $from: Date, $to: Date) {
-  timeSeries(metrics: $metrics, grain: $grain, by: $by, from: $from, to: $to) { dates partial series { metric slice values } } }`;
+const QUERY = `query($metrics: [String!]!, $grain: Grain!, $by: [String!], $where: [Filter!], $from: Date, $to: Date) {
+  timeSeries(metrics: $metrics, grain: $grain, by: $by, where: $where, from: $from, to: $to) { dates partial series { metric slice values } } }`;
 const CASES = join(ROOT, 'test/cases');
 const keyOf = (metric, slice) => JSON.stringify([metric, Object.entries(slice).sort()]);
 
@@ -41,9 +41,10 @@ test.each(readdirSync(CASES))('%s', async (name) => {
       const whenLeftOut = (value) => (value === 0 && query.zeroWithNoRows.includes(metric) ? 0 : null);
       values.forEach((value, at) => {
         const stored = cube.get(key + query.args.grain.toLowerCase() + query.dates[at]) ?? whenLeftOut(value);
-        expect([answered.get(key)[at], stored], `${key} on ${query.dates[at]} is ${value}`).toSatisfy((found) =>
-          found.every((it) => isClose(it, value)),
-        );
+        expect(
+          [answered.get(key)[at], ...(query.stored ? [stored] : [])],
+          `${key} on ${query.dates[at]} is ${value}`,
+        ).toSatisfy((found) => found.every((it) => isClose(it, value)));
       });
     }
   }

@@ -49,6 +49,41 @@ test('query prints CSV in which text stays text, and JSON', () => {
   ]);
 });
 
+test.each([
+  ['revenue --where region==1+1', 'anchor_date,revenue,partial|2024-01-01,1234.5,true'],
+  ['revenue --where region==1+1 region=(null)', 'anchor_date,revenue,partial|2024-01-01,1235.5,true'],
+  ['revenue --where region!==1+1 region!=(null)', 'anchor_date,revenue,partial|2024-01-01,-4,true'],
+  ['revenue --where region~jp --or region=(null)', 'anchor_date,revenue,partial|2024-01-01,-3,true'],
+  [
+    'loss --by region --top 1',
+    'anchor_date,region,loss,partial|2024-01-01,"東京, ""JP""",4,true|2024-01-01,(other),-1235.5,true',
+  ],
+  [
+    'loss --by region --order loss:asc --top 1 --no-other',
+    "anchor_date,region,loss,partial|2024-01-01,'=1+1,-1234.5,true",
+  ],
+  ['--formula half=revenue/2 --grain all --to 2024-02-10', 'anchor_date,half,partial|2024-01-10,615.25,false'],
+  [
+    'loss --grain day --from 2024-02-11 --compare previous_period',
+    'anchor_date,loss,loss.previous,loss.change,loss.change_rate,partial|2024-02-11,-1,4,-5,-1.25,false',
+  ],
+  ['--values region --search 1+', "region|'=1+1"],
+  ['--list metrics --by region --search los', 'name,label|loss,Loss'],
+  ['loss --list dimensions', 'name,label|region,Region'],
+  ['loss --drill 2024-05-05 --where region=(null)', 'base metric,anchor_date,id,region,value|revenue,2024-02-11,3,,1'],
+])('query %s', (words, lines) => {
+  const { stdout } = cli(project, 'query', '--grain', 'year', '--format', 'csv', ...words.split(' '));
+  expect(stdout.trim().split('\n')).toEqual(lines.split('|'));
+});
+
+test('query says on stderr what it read, and which filter value no row has', () => {
+  expect(cli(project, 'query', 'revenue', '--where', 'region=nort').stderr).toBe(
+    `revenue: from the cube. Computed from the parts that were built by [region].
+Note: no row has region = "nort". "--values region" lists what there is.
+`,
+  );
+});
+
 test('show prints the rows of a model, with every digit', () => {
   const { stdout, stderr } = cli(project, 'show', 'sales', '--limit', '1', '--format', 'json');
   expect(JSON.parse(stdout)).toEqual([{ day: '2024-01-10', region: '=1+1', id: '9007199254740993', amount: 1234.5 }]);
@@ -78,7 +113,13 @@ test('export writes the cube as CSV or Parquet', async () => {
 
 test.each([
   [['query', 'revenu'], 'Unknown metric "revenu". Did you mean "revenue"?'],
-  [['query', 'revenue', '--where', 'region=x'], 'not supported yet'],
+  [['query', 'revenue', '--where', 'region'], 'Expected a dimension, one of'],
+  [['query', 'revenue', '--or', 'region=x'], 'must follow a --where'],
+  [['query', 'revenue', '--formula', 'revenue * 2'], 'Expected a name'],
+  [['query', 'revenue', '--by', 'region', '--order', 'revenue:up'], 'asc or desc'],
+  [['query', 'revenue', '--limit', '1'], 'use --top'],
+  [['query', 'revenue', '--drill', '2024-01-01', '--by', 'region'], 'cannot be used with'],
+  [['query'], 'at least one metric'],
   [['query', 'revenue', '--grain', 'mnth'], 'Did you mean "month"?'],
   [['query', 'revenue', '--from', '1/5/2024'], 'YYYY-MM-DD'],
   [['compile', 'los'], 'Did you mean "loss"?'],

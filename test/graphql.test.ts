@@ -135,21 +135,21 @@ describe('the catalog', () => {
       kind: 'BASE',
       definition: 'sum(amount)',
       facts: ['sales'],
-      grains: ['DAY', 'WEEK', 'MONTH', 'QUARTER', 'YEAR'],
+      grains: ['DAY', 'WEEK', 'MONTH', 'QUARTER', 'YEAR', 'ALL'],
       slices: [[], ['region']],
       firstDate: '2024-01-10',
       lastDate: '2024-03-05',
       dimensions: [
         { name: 'region', label: 'Region', description: 'Where', values: ['north', null] },
-        { name: 'plan', label: 'Plan', description: null, values: null },
+        { name: 'plan', label: 'Plan', description: null, values: ['a', 'b'] },
       ],
       dependants: [
-        { name: 'banked', grains: ['DAY', 'WEEK', 'MONTH', 'QUARTER', 'YEAR'], inputs: [{ name: 'revenue' }] },
-        { name: 'month_ago', grains: ['DAY', 'MONTH'], inputs: [{ name: 'revenue' }] },
+        { name: 'banked', grains: ['DAY', 'WEEK', 'MONTH', 'QUARTER', 'YEAR', 'ALL'], inputs: [{ name: 'revenue' }] },
+        { name: 'month_ago', grains: ['DAY', 'MONTH', 'ALL'], inputs: [{ name: 'revenue' }] },
       ],
       series: { dates: ['2024-01-01'], series: [{ values: [8.5] }] },
     });
-    expect(errors.map((it) => it.extensions.code)).toEqual(['NOT_SUPPORTED']);
+    expect(errors).toBeUndefined();
   });
 
   test('is searched by name, label and description', async () => {
@@ -177,13 +177,55 @@ describe('a bad request gets a code and a cause', () => {
     ['timeSeries(metrics: []) { dates }', 'INVALID_ARGUMENT', 'at least one metric'],
     ['timeSeries(metrics: "mean", by: "regoin") { dates }', 'UNKNOWN_DIMENSION', 'Did you mean "region"?'],
     [
-      'timeSeries(metrics: "mean", by: ["region", "plan"]) { dates }',
-      'NOT_SUPPORTED',
-      'Add [plan, region] to the "slices"',
+      'cube(metrics: "mean", where: { dimension: "regon", in: [null] }) { totalCount }',
+      'UNKNOWN_DIMENSION',
+      '"region"',
     ],
-    ['timeSeries(metrics: "mean", grain: ALL) { dates }', 'NOT_SUPPORTED', 'ALL'],
-    ['cube(metrics: "mean", where: { dimension: "region", in: [null] }) { totalCount }', 'NOT_SUPPORTED', 'Filters'],
-    ['timeSeries(metrics: "month_ago", grain: WEEK) { dates }', 'INVALID_GRAIN', 'Its grains are: day, month.'],
+    [
+      'timeSeries(metrics: [], formulas: { name: "x", formula: "mean + men" }) { dates }',
+      'INVALID_FORMULA',
+      'character 8: Unknown metric "men". Did you mean "mean"?',
+    ],
+    [
+      'timeSeries(metrics: [], formulas: { name: "x", formula: "(select 1)" }) { dates }',
+      'INVALID_FORMULA',
+      'Expected an operator',
+    ],
+    [
+      'timeSeries(metrics: [], formulas: { name: "x", formula: "sum(mean)" }) { dates }',
+      'INVALID_FORMULA',
+      'Unknown function',
+    ],
+    ['timeSeries(metrics: [], formulas: { name: "x", formula: "x + 1" }) { dates }', 'INVALID_FORMULA', 'x -> x'],
+    [
+      'timeSeries(metrics: [], formulas: { name: "Mean", formula: "revenue" }) { dates }',
+      'INVALID_FORMULA',
+      'is taken',
+    ],
+    [
+      'timeSeries(metrics: [], formulas: { name: "a b", formula: "revenue" }) { dates }',
+      'INVALID_FORMULA',
+      'cannot be the name',
+    ],
+    ['timeSeries(metrics: "mean", top: 3) { dates }', 'INVALID_ARGUMENT', 'need "by"'],
+    ['timeSeries(metrics: "mean", by: "plan", top: 0) { dates }', 'INVALID_ARGUMENT', '"top" must be from 1'],
+    [
+      'timeSeries(metrics: "mean", by: "plan", orderBy: { dimension: "region" }) { dates }',
+      'INVALID_ARGUMENT',
+      'not in "by"',
+    ],
+    [
+      'timeSeries(metrics: "mean", by: "plan", orderBy: {}) { dates }',
+      'INVALID_ARGUMENT',
+      'either a metric or a dimension',
+    ],
+    ['cohorts(metric: "mean") { size }', 'INVALID_ARGUMENT', 'not a retention metric'],
+    ['factRows(metric: "mean") { rows }', 'INVALID_ARGUMENT', '"date"'],
+    ['factRows(metric: "mean", date: "2024-01-01", slice: { regon: "a" }) { rows }', 'UNKNOWN_DIMENSION', '"region"'],
+    ['factRows(metric: "mean", date: "2024-01-01", slice: "north") { rows }', 'INVALID_ARGUMENT', '"slice" must map'],
+    ['metrics(dimensions: "pln") { name }', 'UNKNOWN_DIMENSION', 'Did you mean "plan"?'],
+    ['dimensionValues(dimension: "pln")', 'UNKNOWN_DIMENSION', 'Did you mean "plan"?'],
+    ['timeSeries(metrics: "month_ago", grain: WEEK) { dates }', 'INVALID_GRAIN', 'Its grains are: day, month, all.'],
     ['timeSeries(metrics: "mean", from: "2024-02-02", to: "2024-02-01") { dates }', 'INVALID_ARGUMENT', 'is after'],
     ['timeSeries(metrics: "mean", from: "2023-02-29") { dates }', 'GRAPHQL_VALIDATION_FAILED', 'a real date'],
     ['cube(metrics: "mean", first: -1) { totalCount }', 'INVALID_ARGUMENT', '"first"'],
@@ -197,8 +239,7 @@ describe('a bad request gets a code and a cause', () => {
   });
 
   test.each([
-    [{ where: [{ dimension: 'region', in: ['north'] }] }, 'NOT_SUPPORTED', 'Filters'],
-    [{ where: { dimension: 'region', in: 'north' } }, 'NOT_SUPPORTED', 'Filters'],
+    [{ where: { dimension: 'regoin', in: 'north' } }, 'UNKNOWN_DIMENSION', 'Did you mean "region"?'],
     [{ from: '1/5/2024' }, 'INVALID_ARGUMENT', 'YYYY-MM-DD'],
     [{ grain: 'MONT' }, 'INVALID_ARGUMENT', 'MONTH'],
     [{ grain: null }, 'INVALID_ARGUMENT', '$grain'],
@@ -258,7 +299,9 @@ describe('on the SaaS project', () => {
     const askSaas = await graphqlClient(saas);
     const [cells, others] = [vi.spyOn(Database.prototype, 'scanNumbers'), vi.spyOn(Database.prototype, 'rows')];
     for (const from of ['2024-01-01', '2025-06-01']) {
-      const { data } = await askSaas(`{ metrics { series(by: "segment", from: "${from}") { series { values } } } }`);
+      const { data } = await askSaas(
+        `{ metrics(dimensions: "cohort") { series(by: "segment", from: "${from}") { series { values } } } }`,
+      );
       expect(data.metrics.filter((it) => it.series.series.length === 3).length).toBeGreaterThan(29);
     }
     // The two others read the calendar and the slices.

@@ -190,7 +190,7 @@ describe('dates', () => {
 
   test('a fact with no rows has no dates', async () => {
     const project = await built(sales('day,amount\n', { revenue: sum('amount'), all: 'cumulative(revenue)' }));
-    expect(await project.query({ metrics: ['all'] })).toEqual({
+    expect(await project.query({ metrics: ['all'] })).toMatchObject({
       dates: [],
       partial: [],
       series: [{ metric: 'all', slice: {}, values: [] }],
@@ -203,7 +203,12 @@ describe('dates', () => {
         anchor_date: `if(amount = 1, day, ${day})::timestamptz`,
       }),
     };
-    expect(await problemsOf(files)).toEqual([expect.stringMatching(/within 150 years.*"where"/)]);
+    const [problem] = await problemsOf(files);
+    expect(problem).toMatch(/within 150 years. This row is far from the rest:\n +day=2024-01-02, amount=2 Leave/);
+
+    // The hint works as it stands.
+    files['metrics/metrics.yml'].facts[0].where = /such as: (.*)\.$/.exec(problem)[1];
+    expect(await totals(await built(files), ['revenue'])).toEqual({ revenue: [1] });
   });
 });
 

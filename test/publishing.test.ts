@@ -82,7 +82,7 @@ test('a reader keeps its build while another is published', async () => {
   expect((await reader.runAndReadAll('select max(metric_value) from metrics_cube')).getRows()).toEqual([[5]]);
   reader.closeSync();
   instance.closeSync();
-  expect([await totals(project, ['revenue']), builds(project).length]).toEqual([{ revenue: [6] }, 1]);
+  expect([await totals(project, ['revenue']), builds(project).length]).toEqual([{ revenue: [6] }, 2]);
 });
 
 test('a server moves to a new build, and no answer fails or mixes two', async () => {
@@ -122,7 +122,7 @@ test('a second build is refused while one runs, and a killed one blocks nothing'
   write(project, { 'models/slow.sql': 'select 1' });
   const outcomes = await Promise.allSettled([project.build(), project.build()]);
   expect(outcomes.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
-  expect([await totals(project, ['revenue']), builds(project).length]).toEqual([{ revenue: [6] }, 1]);
+  expect([await totals(project, ['revenue']), builds(project).length]).toEqual([{ revenue: [6] }, 2]);
 });
 
 test('a missing or damaged build is named, and building mends it', async () => {

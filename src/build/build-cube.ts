@@ -1,15 +1,15 @@
+import { dimensionsOf } from '../catalog/catalog.js';
+import { codeLookups } from '../compiler/code-lookups.js';
 import { compileCube } from '../compiler/cube-steps.js';
 import type { FactSteps } from '../compiler/fact-steps.js';
-import type { CubeSchema } from '../compiler/schema.js';
-import { MetricubeError } from '../diagnostics/metricube-error.js';
+import { type CubeSchema, factRows } from '../compiler/schema.js';
 import type { Step } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
+import { explainOverflow } from '../store/explain-overflow.js';
 import type { FactSpan } from '../store/manifest.js';
 import type { Database } from '../warehouse/database.js';
-import { asSqlError } from '../warehouse/sql-error.js';
 import { refuseHugeFrames, refuseStrayDates } from './check-size.js';
 import type { BoundFact } from './facts/bind-fact.js';
-import { withCodedLookups } from './facts/code-lookups.js';
 import { type Workshop, withProgress } from './workshop.js';
 
 /** These tables are often too small for DuckDB to spread one statement over its threads. */
@@ -22,32 +22,44 @@ export async function buildCube(
   facts: readonly BoundFact[],
 ): Promise<FactSpan[]> {
   const { database, problems } = workshop;
-  const rows = await Promise.all(facts.map((it) => withCodedLookups(workshop, it, schema.catalog.fact(it.name))));
-  const steps = compileCube(schema, rows);
+  const coded = schema.catalog.facts.map(({ name, builtSlicings }) =>
+    codeLookups(schema.tables, factRows(schema, name), builtSlicings.flatMap(dimensionsOf)),
+  );
+  for (const { type, values } of coded.flatMap(({ codings }) => codings))
+    await database.run(sql`create type ${type} as enum (${values})`);
+  const steps = compileCube(
+    schema,
+    coded.map(({ rows }) => rows),
+  );
   if (steps.facts.length === 0) return [];
   // Nothing below depends on the order of rows, and keeping it costs time and memory.
   await database.run(sql`set global preserve_insertion_order = false`);
 
   const spans: FactSpan[] = [];
   for (const factSteps of steps.facts) {
-    const fact = facts.find(({ name }) => name === factSteps.fact) as BoundFact;
-    const span = await withProgress(workshop, 'fact', fact.name, () => scanFact(workshop, fact, factSteps));
+    const fact = facts.find(({ rows }) => rows.name === factSteps.fact) as BoundFact;
+    const span = await withProgress(workshop, 'fact', factSteps.fact, () => scanFact(workshop, fact, factSteps));
     if (span) spans.push(span);
   }
-  refuseStrayDates(workshop, facts, spans);
+  await refuseStrayDates(workshop, schema, facts, spans);
   problems.throwIfAny();
 
   const count = schema.catalog.metrics.length;
   await withProgress(workshop, 'cube', `${count} ${count === 1 ? 'metric' : 'metrics'}`, async () => {
     const create = (step: Step): Promise<number> => createTable(database, step);
-    await sideBySide([steps.spans, ...steps.facts.map(({ slices }) => slices)], create);
-    await sideBySide([steps.periods, steps.slices], create);
+    await sideBySide([steps.calendar, [steps.slices]], async (chain) => {
+      for (const step of chain) await create(step);
+    });
     await refuseHugeFrames(workshop, schema, facts);
     problems.throwIfAny();
     for (const { scan, rollUps, bases } of steps.facts) {
       for (const step of rollUps) await create(step);
       await sideBySide(bases, create);
       for (const { table } of [scan, ...rollUps]) await database.run(sql`drop table ${table}`);
+    }
+    for (const chain of steps.windowed) {
+      for (const step of chain) await create(step).catch((error) => explainOverflow(error, step));
+      for (const { table } of chain.slice(0, -1)) await database.run(sql`drop table ${table}`);
     }
     await sideBySide(steps.formulas, (step) => create(step).catch((error) => explainOverflow(error, step)));
     return {};
@@ -57,31 +69,21 @@ export async function buildCube(
 
 async function scanFact(workshop: Workshop, fact: BoundFact, steps: FactSteps): Promise<FactSpan | undefined> {
   const { database, problems } = workshop;
-  const before = problems.count;
   try {
     await createTable(database, steps.scan);
   } catch (error) {
-    const [message] = asSqlError(error).parts;
-    await fact.findRowErrors();
-    return problems.count > before ? undefined : problems.add(fact.definition.name.placeOf(), message);
+    return fact.blameRows(error);
   }
   const span = await database.row<FactSpan>(sql`
-    select fact, cast(first_day as varchar) as "firstDay", cast(last_day as varchar) as "lastDay",
-      cast(row_count as double) as "rowCount", cast(undated_count as double) as "undatedCount"
-    from (${steps.span})`);
+    select ${steps.fact} as fact, cast(min(day) as varchar) as "firstDay", cast(max(day) as varchar) as "lastDay",
+      cast(coalesce(sum(row_count), 0) as double) as "rowCount",
+      cast(coalesce(sum(row_count) filter (where day is null), 0) as double) as "undatedCount"
+    from (${steps.rowCounts})`);
   if (span.undatedCount > 0) {
     const rows = span.undatedCount === 1 ? '1 row has' : `${span.undatedCount.toLocaleString('en')} rows have`;
-    problems.notes.push(`In fact "${fact.name}", ${rows} a null anchor date and so no period.`);
+    problems.notes.push(`In fact "${steps.fact}", ${rows} a null anchor date and so no period.`);
   }
   return span;
-}
-
-/** Exact arithmetic allows for amounts up to 1e15. Far past that it can overflow, and then it stops. */
-function explainOverflow(error: unknown, { purpose }: Step): never {
-  const { kind, parts } = asSqlError(error);
-  if (kind !== 'Out of Range' && kind !== 'Conversion') throw error;
-  const message = `A value passed the 38 digits of exact arithmetic in one of: ${purpose}. ${parts[0]}`;
-  throw new MetricubeError('TOO_LARGE', message, 'Cast the "expr" of the largest metric to double.');
 }
 
 function createTable(database: Database, { table, query }: Step): Promise<number> {
@@ -89,7 +91,7 @@ function createTable(database: Database, { table, query }: Step): Promise<number
 }
 
 /** Works through steps that do not need each other, and starts no more after a failure. */
-async function sideBySide(steps: readonly Step[], run: (step: Step) => Promise<unknown>): Promise<void> {
+async function sideBySide<Work>(steps: readonly Work[], run: (step: Work) => Promise<unknown>): Promise<void> {
   const waiting = steps.toReversed();
   async function work(): Promise<void> {
     try {

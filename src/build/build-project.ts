@@ -1,17 +1,26 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Tables } from '../compiler/schema.js';
+import { EVERYTHING, type Tables } from '../compiler/schema.js';
 import { Problems } from '../diagnostics/problems.js';
 import { planLayout } from '../planner/plan-layout.js';
 import { loadProject, type Project } from '../project/load-project.js';
 import { identifier, sql } from '../sql/sql.js';
-import { type FactSpan, FORMAT_VERSION, MANIFEST, type Manifest, STORE } from '../store/manifest.js';
+import {
+  type FactSpan,
+  FORMAT_VERSION,
+  MANIFEST,
+  type Manifest,
+  printManifest,
+  relationTable,
+  STORE,
+} from '../store/manifest.js';
 import { buildPath, cubePath, workPath } from '../store/paths.js';
 import { buildCube } from './build-cube.js';
 import { withBuildLock } from './build-lock.js';
+import { storedForm } from './facts/stored-form.js';
 import { prepareProject } from './prepare-project.js';
-import { flush, publish, removeOtherBuilds } from './publish.js';
+import { flush, publish, removeOlderBuilds } from './publish.js';
 import { type OnProgress, openWorkshop, SCRATCH, type Workshop } from './workshop.js';
 import { writeViews } from './write-views.js';
 
@@ -33,7 +42,11 @@ export interface BuildSummary {
 }
 
 const CUBE = 'metricube_cube';
-const TABLES: Tables = { kept: (name) => identifier(CUBE, STORE, name), scratch: (name) => identifier(SCRATCH, name) };
+const TABLES: Tables = {
+  kept: (name) => identifier(CUBE, STORE, name),
+  scratch: (name) => identifier(SCRATCH, 'main', name),
+  model: relationTable,
+};
 
 /** Builds in a new folder, and publishes only when all of it has succeeded. */
 export async function buildProject(
@@ -58,7 +71,7 @@ export async function buildProject(
       await rm(folder, { recursive: true, force: true });
       throw error;
     }
-    await removeOtherBuilds(folder);
+    await removeOlderBuilds(folder);
     return {
       id,
       path,
@@ -74,11 +87,11 @@ export async function buildProject(
 
 async function writeBuild(workshop: Workshop, project: Project, id: string, path: string): Promise<Manifest> {
   const { database } = workshop;
-  const { catalog, facts, precisions, relations } = await prepareProject(workshop, project);
+  const { catalog, facts, rows, relations } = await prepareProject(workshop, project);
   await database.run(sql`
     attach ${path} as ${identifier(CUBE)} (storage_version 'v1.0.0', recovery_mode 'no_wal_writes');
     create schema ${identifier(CUBE, STORE)}`);
-  const schema = { catalog, layout: planLayout(catalog), precisions, tables: TABLES };
+  const schema = { catalog, layout: planLayout(catalog), rows, tables: TABLES, scope: EVERYTHING };
   // Large copies go to the disk while the cube is computed, so that publishing need not wait for them.
   const copies = relations.flatMap(({ file }) => (file ? join(dirname(path), file) : []));
   const [spans] = await Promise.all([buildCube(workshop, schema, facts), flush(copies)]);
@@ -90,13 +103,14 @@ async function writeBuild(workshop: Workshop, project: Project, id: string, path
     facts: catalog.facts,
     metrics: catalog.metrics,
     layout: schema.layout,
-    precisions: [...precisions],
+    calendar: catalog.calendar,
+    rows: rows.map(storedForm),
     spans,
     relations,
   };
   // Closing would also write everything out, but would say nothing if the disk were full.
   await database.run(sql`
-    create table ${TABLES.kept(MANIFEST)} as select ${JSON.stringify(manifest)} as manifest;
+    create table ${TABLES.kept(MANIFEST)} as select ${printManifest(manifest)} as manifest;
     checkpoint ${identifier(CUBE)};
     checkpoint`);
   return manifest;

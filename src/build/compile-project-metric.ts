@@ -1,8 +1,10 @@
 import { compileMetric } from '../compiler/cube-steps.js';
+import { EVERYTHING } from '../compiler/schema.js';
 import { Problems } from '../diagnostics/problems.js';
 import { planAlone } from '../planner/plan-layout.js';
 import { loadProject } from '../project/load-project.js';
 import { identifier } from '../sql/sql.js';
+import { relationTable } from '../store/manifest.js';
 import { prepareProject } from './prepare-project.js';
 import { openWorkshop } from './workshop.js';
 
@@ -12,10 +14,10 @@ export async function compileProjectMetric(directory: string, name: string): Pro
   const project = loadProject(directory, problems);
   const workshop = await openWorkshop({ directory, folder: undefined, problems, onProgress: () => {} });
   try {
-    const { catalog, facts, precisions } = await prepareProject(workshop, project);
+    const { catalog, rows } = await prepareProject(workshop, project);
     const metric = catalog.metric(name);
-    const tables = { kept: identifier, scratch: identifier };
-    return compileMetric({ catalog, layout: planAlone(catalog, metric), precisions, tables }, facts, metric).text;
+    const tables = { kept: identifier, scratch: identifier, model: relationTable };
+    return compileMetric({ catalog, layout: planAlone(catalog, metric), rows, tables, scope: EVERYTHING }, metric).text;
   } finally {
     await workshop.database.close();
   }

@@ -1,5 +1,9 @@
-import { open, readdir, rename, rm } from 'node:fs/promises';
+import { statSync } from 'node:fs';
+import { open, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+
+/** An empty file in the folder of each build that was published. */
+const PUBLISHED = 'published';
 
 /** Waits until the files would survive a power cut. */
 export async function flush(paths: readonly string[]): Promise<void> {
@@ -19,8 +23,21 @@ export async function publish(draft: string, path: string): Promise<void> {
   await rename(draft, path);
 }
 
-/** Earlier and abandoned builds. One that cannot be removed now is tried again by the next build. */
-export async function removeOtherBuilds(folder: string): Promise<void> {
-  const others = (await readdir(dirname(folder))).filter((name) => name !== basename(folder));
-  await Promise.allSettled(others.map((name) => rm(join(dirname(folder), name), { recursive: true, force: true })));
+/**
+ * Removes abandoned builds, and all that were published but the last one before this: a question that began on
+ * that one may still be reading its rows. One that cannot be removed now is tried again by the next build.
+ */
+export async function removeOlderBuilds(folder: string): Promise<void> {
+  const others = (await readdir(dirname(folder)))
+    .filter((name) => name !== basename(folder))
+    .map((name) => join(dirname(folder), name));
+  const marks = others.flatMap((other) => {
+    const mark = statSync(join(other, PUBLISHED), { throwIfNoEntry: false });
+    return mark ? { other, time: mark.mtimeMs } : [];
+  });
+  const previous = marks.sort((a, b) => b.time - a.time)[0]?.other;
+  const removals = others
+    .filter((other) => other !== previous)
+    .map((other) => rm(other, { recursive: true, force: true }));
+  await Promise.allSettled([writeFile(join(folder, PUBLISHED), ''), ...removals]);
 }

@@ -2,12 +2,12 @@ import { compileCubeRows, NO_CUBE_ROWS } from '../compiler/cube-rows.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import { unionAll } from '../sql/select.js';
 import { identifier, join, sql } from '../sql/sql.js';
-import { PUBLISHED_TABLES } from '../store/manifest.js';
+import { storeTable } from '../store/manifest.js';
 import type { Database } from '../warehouse/database.js';
 
 /** `cubes.<metric>` and `metrics_cube`. They name no database, so the file works under any name. */
 export async function writeViews(database: Database, cubeDatabase: string, built: CubeSchema): Promise<void> {
-  const schema = { ...built, tables: PUBLISHED_TABLES };
+  const schema = { ...built, tables: { ...built.tables, kept: storeTable } };
   const { metrics } = schema.catalog;
   const views = metrics.flatMap((metric) => {
     const view = identifier('cubes', metric.name);

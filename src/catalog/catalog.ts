@@ -1,10 +1,21 @@
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { suggest } from '../diagnostics/nearest-name.js';
+import type { Calendar } from './calendar.js';
 import type { Formula } from './formula.js';
 import type { Grain } from './grain.js';
 
-export const AGGREGATES = ['sum', 'count', 'avg', 'min', 'max'] as const;
-export type Aggregate = (typeof AGGREGATES)[number];
+export const AGGREGATES = ['sum', 'count', 'count_distinct', 'avg', 'min', 'max', 'median', 'percentile'] as const;
+export const RETENTION_VALUES = [
+  'cohort_size',
+  'active',
+  'active_rate',
+  'base_amount',
+  'amount',
+  'net_rate',
+  'kept_amount',
+  'gross_rate',
+] as const;
+export type Aggregate = (typeof AGGREGATES)[number] | (typeof RETENTION_VALUES)[number];
 
 /** A set of dimensions to slice by: their sorted names joined by commas, and empty for the total. */
 export type Slicing = string;
@@ -48,13 +59,55 @@ interface MetricBasics extends Dimension, Reach {
    * must be computed for every period and slice; the others cost only the cells that hold data.
    */
   readonly whenEmpty: 'zero' | 'null' | 'varies';
+  /** What it is made of, directly or through the metrics that it names. */
+  readonly uses: readonly Feature[];
+  /** Operations stacked on one another, counted through the metrics that it names. */
+  readonly depth: number;
+}
+
+/** `whole windows` marks a base metric that cannot be put together from its days. */
+export type Feature = 'cumulative' | 'rolling' | 'to_date' | 'offset' | 'total' | 'whole windows';
+
+export interface Snapshot {
+  readonly kind: 'snapshot';
+  readonly edge: 'first' | 'last';
+  /** Whether each key, such as an account, has a date of its own. */
+  readonly isByKey: boolean;
+}
+
+export interface Conversion {
+  readonly kind: 'conversion';
+  readonly within: { readonly count: number; readonly unit: 'second' | 'day' | 'month' };
+}
+
+export interface Retention {
+  readonly kind: 'retention';
+  readonly cohort: 'first_seen' | 'present_at_start';
+  /** Whether a row changes a running balance. Otherwise it is activity on its own day. */
+  readonly isBalance: boolean;
+  /** How many periods later the cohort is looked at. */
+  readonly after: number;
 }
 
 export interface BaseMetric extends MetricBasics {
   readonly kind: 'base';
   readonly fact: string;
   readonly aggregate: Aggregate;
-  readonly where: string | null;
+  readonly percentile: number | null;
+  /** How it picks the rows of a window, where it does not take them all. */
+  readonly selection: Snapshot | Conversion | Retention | null;
+  /** Metrics with the same key are computed together. */
+  readonly sharingKey: string;
+}
+
+/** Whether its parts for some slices give its parts for all of them together. */
+export function mergesSlices({ aggregate }: Pick<BaseMetric, 'aggregate'>): boolean {
+  return ['sum', 'count', 'avg', 'min', 'max'].includes(aggregate);
+}
+
+/** Whether its parts for each day give its parts for any window. */
+export function mergesDays(metric: Pick<BaseMetric, 'aggregate' | 'selection'>): boolean {
+  return mergesSlices(metric) && metric.selection === null;
 }
 
 export interface FormulaMetric extends MetricBasics {
@@ -68,10 +121,12 @@ export type Metric = BaseMetric | FormulaMetric;
 export class Catalog {
   readonly facts: readonly Fact[];
   readonly metrics: readonly Metric[];
+  readonly calendar: Calendar;
   readonly #facts: ReadonlyMap<string, Fact>;
   readonly #metrics: ReadonlyMap<string, Metric>;
 
-  constructor(facts: readonly Fact[], metrics: readonly Metric[]) {
+  constructor(facts: readonly Fact[], metrics: readonly Metric[], calendar: Calendar) {
+    this.calendar = calendar;
     this.facts = facts;
     this.metrics = metrics;
     this.#facts = new Map(facts.map((fact) => [fact.name, fact]));
@@ -88,6 +143,10 @@ export class Catalog {
     const metric = this.#metrics.get(name);
     if (metric) return metric;
     throw new MetricubeError('UNKNOWN_METRIC', `Unknown metric "${name}".`, suggest(name, this.#metrics.keys()));
+  }
+
+  has(name: string): boolean {
+    return this.#metrics.has(name);
   }
 
   dependantsOf(name: string): Metric[] {

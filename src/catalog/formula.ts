@@ -1,4 +1,5 @@
-import type { Duration } from './grain.js';
+import type { Feature, Metric } from './catalog.js';
+import type { Duration, Grain } from './grain.js';
 
 export type Operator = '+' | '-' | '*' | '/';
 export type MathFunction = 'abs' | 'power' | 'least' | 'greatest' | 'coalesce';
@@ -18,6 +19,8 @@ export type Formula =
   | { readonly kind: 'arithmetic'; readonly operator: Operator; readonly operands: readonly [Formula, Formula] }
   | { readonly kind: 'function'; readonly name: MathFunction; readonly operands: readonly Formula[] }
   | { readonly kind: 'cumulative'; readonly operands: readonly [Formula] }
+  | { readonly kind: 'rolling'; readonly length: Duration; readonly operands: readonly [Formula] }
+  | { readonly kind: 'to_date'; readonly unit: Grain; readonly operands: readonly [Formula] }
   | { readonly kind: 'total'; readonly operands: readonly [Formula] }
   | Offset;
 
@@ -30,6 +33,26 @@ export function partsOf(formula: Formula, parts: Formula[] = []): Formula[] {
 
 export function metricsIn(formula: Formula): string[] {
   return [...new Set(partsOf(formula).flatMap((part) => (part.kind === 'metric' ? [part.name] : [])))];
+}
+
+type MetricNamed = (name: string) => Metric;
+
+/** Sorted names of the facts that a formula reads. */
+export function factsIn(formula: Formula, metricNamed: MetricNamed): string[] {
+  return [...new Set(metricsIn(formula).flatMap((name) => metricNamed(name).facts))].sort();
+}
+
+export function featuresIn(formula: Formula, metricNamed: MetricNamed): Feature[] {
+  const features = partsOf(formula).flatMap((part): readonly Feature[] => {
+    if (part.kind === 'metric') return metricNamed(part.name).uses;
+    const { kind } = part;
+    return kind === 'number' || kind === 'negate' || kind === 'arithmetic' || kind === 'function' ? [] : [kind];
+  });
+  return [...new Set(features)];
+}
+
+export function printDuration({ count, unit }: Duration): string {
+  return `'${count} ${unit}s'`;
 }
 
 /** Two formulas print alike only if they mean the same, so the text can serve as a key. */
@@ -48,9 +71,13 @@ export function printFormula(formula: Formula): string {
     case 'function':
       return `${formula.name}(${formula.operands.map(printFormula).join(', ')})`;
     case 'offset': {
-      const by = formula.by ? `, '${formula.by.count} ${formula.by.unit}s'` : '';
+      const by = formula.by ? `, ${printDuration(formula.by)}` : '';
       return `${formula.direction}(${printFormula(formula.operands[0])}${by})`;
     }
+    case 'rolling':
+      return `rolling(${printFormula(formula.operands[0])}, ${printDuration(formula.length)})`;
+    case 'to_date':
+      return `to_date(${printFormula(formula.operands[0])}, '${formula.unit}')`;
     default:
       return `${formula.kind}(${printFormula(formula.operands[0])})`;
   }

@@ -1,6 +1,9 @@
 export const GRAINS = ['day', 'week', 'month', 'quarter', 'year'] as const;
 export type Grain = (typeof GRAINS)[number];
 
+/** `all` is one period of exactly the days asked for. */
+export type AskedGrain = Grain | 'all';
+
 export function isGrain(text: string): text is Grain {
   return GRAINS.includes(text as Grain);
 }

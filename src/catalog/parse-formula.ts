@@ -3,7 +3,7 @@ import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located, Place } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
 import { type Formula, type MathFunction, metricsIn, type Operator } from './formula.js';
-import { parseDuration } from './grain.js';
+import { GRAINS, parseDuration } from './grain.js';
 
 /** The fewest and most arguments of each function. */
 const ARITIES = new Map<string, readonly [number, number]>([
@@ -13,11 +13,14 @@ const ARITIES = new Map<string, readonly [number, number]>([
   ['greatest', [2, Infinity]],
   ['coalesce', [2, Infinity]],
   ['cumulative', [1, 1]],
+  ['rolling', [2, 2]],
+  ['to_date', [2, 2]],
   ['total', [1, 1]],
   ['prior', [1, 2]],
   ['next', [1, 2]],
 ]);
-const PLANNED = ['rolling', 'to_date'];
+const OF_METRICS = ['cumulative', 'rolling', 'to_date', 'total', 'prior', 'next'];
+const TO_DATE_UNITS = GRAINS.filter((grain) => grain !== 'day');
 const OPERATORS = ['+', '-', '*', '/'];
 const MOST_OPERATIONS = 250;
 const WHAT_FITS = 'A formula is made of metrics, numbers, + - * /, brackets and functions.';
@@ -84,11 +87,9 @@ export function parseFormula(source: Located, problems: Problems): ParsedFormula
 
   function call(written: string, args: readonly jsep.Expression[]): Formula | undefined {
     const name = written.toLowerCase();
-    if (PLANNED.includes(name)) return refuse(written, `${name}() is not supported yet.`);
     const arity = ARITIES.get(name);
     if (!arity) return refuse(written, `Unknown function "${written}".`, suggest(name, ARITIES.keys()));
-    const isOffset = name === 'prior' || name === 'next';
-    const operands = (isOffset ? args.slice(0, 1) : args).map(convert);
+    const operands = (OF_METRICS.includes(name) ? args.slice(0, 1) : args).map(convert);
     const [fewest, most] = arity;
     if (args.length < fewest || args.length > most) {
       const wanted = fewest === most ? fewest : `${fewest} or ${most === Infinity ? 'more' : most}`;
@@ -96,16 +97,22 @@ export function parseFormula(source: Located, problems: Problems): ParsedFormula
     }
     const [first] = operands;
     if (!first || !operands.every((operand) => operand !== undefined)) return undefined;
-    if (!isOffset && name !== 'cumulative' && name !== 'total') {
-      return { kind: 'function', name: name as MathFunction, operands };
-    }
+    if (!OF_METRICS.includes(name)) return { kind: 'function', name: name as MathFunction, operands };
     if (metricsIn(first).length === 0) return refuse(written, `${name}() needs a metric to work on.`);
-    if (!isOffset) return { kind: name, operands: [first] };
-    if (!args[1]) return { kind: 'offset', direction: name, operands: [first] };
-    const by = parseDuration(String(args[1].value));
-    if (by) return { kind: 'offset', direction: name, by, operands: [first] };
+    if (name === 'cumulative' || name === 'total') return { kind: name, operands: [first] };
+    const direction = name === 'next' ? name : 'prior';
+    if (!args[1]) return { kind: 'offset', direction, operands: [first] };
+    const [text, blamed] = [String(args[1].value), String(args[1].raw ?? written)];
+    if (name === 'to_date') {
+      const unit = TO_DATE_UNITS.find((it) => it === text.toLowerCase());
+      if (unit) return { kind: name, unit, operands: [first] };
+      return refuse(blamed, "to_date() needs 'week', 'month', 'quarter' or 'year' as its second argument.");
+    }
+    const length = parseDuration(text);
+    if (length && name === 'rolling') return { kind: name, length, operands: [first] };
+    if (length) return { kind: 'offset', direction, by: length, operands: [first] };
     const hint = "Write 1 to 9999 days, weeks, months, quarters or years in quotes, as in '12 months'.";
-    return refuse(String(args[1].raw ?? written), `${name}() needs a length of time as its second argument.`, hint);
+    return refuse(blamed, `${name}() needs a length of time as its second argument.`, hint);
   }
 
   function parse(): Formula | undefined {

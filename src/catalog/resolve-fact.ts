@@ -10,6 +10,7 @@ const MOST_BUILT_DIMENSIONS = 60;
 
 export function resolveFact(definition: FactDefinition, problems: Problems): Fact {
   const dimensions = indexByName(definition.dimensions, 'dimension', problems);
+  indexByName(definition.details ?? [], 'detail', problems);
   for (const grain of definition.grains ?? []) {
     if (!isGrain(grain.text.toLowerCase())) {
       problems.add(grain.placeOf(), `Unknown grain "${grain.text}".`, suggest(grain.text, GRAINS));
@@ -25,7 +26,11 @@ export function resolveFact(definition: FactDefinition, problems: Problems): Fac
   const slicings = slices.map((names) => slicingOf(names.map(({ text }) => text)));
   if (new Set(slicings.flatMap(dimensionsOf)).size > MOST_BUILT_DIMENSIONS) {
     const message = `A fact can be built by at most ${MOST_BUILT_DIMENSIONS} dimensions.`;
-    problems.add(definition.name.placeOf(), message, 'List the ones to build under "slices".');
+    problems.add(
+      definition.name.placeOf(),
+      message,
+      'List the ones to build under "slices". The rest can still be asked for.',
+    );
   }
   const grains = definition.grains?.map(({ text }) => text.toLowerCase());
   return {

@@ -1,26 +1,31 @@
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
-import type { MetricDefinition } from '../project/definitions.js';
+import type { Described } from '../project/definitions.js';
 import type { FormulaMetric, Metric } from './catalog.js';
 import { dependencyOrder } from './dependency-order.js';
-import { type Formula, partsOf } from './formula.js';
+import { type Formula, factsIn, featuresIn, partsOf } from './formula.js';
 import { GRAINS, periodsIn } from './grain.js';
 import { describe } from './names.js';
 import { type ParsedFormula, parseFormula, placeOfWord } from './parse-formula.js';
 import { whenEmpty } from './when-empty.js';
 
-/** Operations stacked on one another, counted through the metrics that a formula names. */
 const DEEPEST = 400;
+const WINDOWS: readonly string[] = ['cumulative', 'rolling', 'to_date'];
+
+export interface FormulaDefinition extends Described {
+  readonly format: string | undefined;
+  readonly formula: Located | undefined;
+}
 
 interface Pending extends ParsedFormula {
-  readonly definition: MetricDefinition;
+  readonly definition: FormulaDefinition;
   readonly source: Located;
 }
 
-/** Adds each sound formula to `resolved`, which starts with the base metrics. */
+/** Adds each sound formula to `resolved`, which starts with the metrics that are already known. */
 export function resolveFormulas(
-  definitions: ReadonlyMap<string, MetricDefinition>,
+  definitions: ReadonlyMap<string, FormulaDefinition>,
   resolved: Map<string, Metric>,
   reportUnknown: boolean,
   problems: Problems,
@@ -32,8 +37,8 @@ export function resolveFormulas(
     const parsed = parseFormula(source, problems);
     pending.set(name, { ...parsed, definition, source });
     for (const input of parsed.names) {
-      if (definitions.has(input) || !reportUnknown) continue;
-      const others = [...definitions.keys()].filter((other) => other !== name);
+      if (definitions.has(input) || resolved.has(input) || !reportUnknown) continue;
+      const others = [...new Set([...definitions.keys(), ...resolved.keys()])].filter((other) => other !== name);
       problems.add(placeOfWord(source, input), `Unknown metric "${input}".`, suggest(input, others));
     }
   }
@@ -49,41 +54,29 @@ export function resolveFormulas(
     },
   );
 
-  const depths = new Map<string, number>();
-  const depthOf = (part: Formula): number => {
-    if (part.kind === 'metric') return depths.get(part.name) ?? 0;
-    return part.kind === 'number' ? 0 : 1 + Math.max(...part.operands.map(depthOf));
-  };
-  const movingInTime = new Set<string>();
+  const metricNamed = (name: string): Metric => resolved.get(name) as Metric;
   const movesInTime = (formula: Formula): boolean =>
-    partsOf(formula).some((part) =>
-      part.kind === 'metric' ? movingInTime.has(part.name) : part.kind === 'cumulative' || part.kind === 'offset',
-    );
+    featuresIn(formula, metricNamed).some((feature) => feature === 'offset' || WINDOWS.includes(feature));
 
   for (const { definition, source, formula, names } of ordered) {
     if (!formula || ![...names].every((name) => resolved.has(name))) continue;
-    const depth = 1 + depthOf(formula);
-    if (depth > DEEPEST) {
+    const metric = formulaMetric(definition, formula, [...names], metricNamed);
+    const nested = partsOf(formula).find(
+      (part) => WINDOWS.includes(part.kind) && 'operands' in part && part.operands.some(movesInTime),
+    );
+    if (metric.depth > DEEPEST) {
       problems.add(source.placeOf(), `With the formulas that it reads, this one is over ${DEEPEST} operations deep.`);
-    } else if (partsOf(formula).some((part) => part.kind === 'cumulative' && movesInTime(part.operands[0]))) {
-      const message = 'cumulative() cannot wrap cumulative(), prior() or next(), even through another metric.';
+    } else if (nested) {
+      const message = `${nested.kind}() cannot wrap another window, prior() or next(), even through another metric.`;
       const hint =
         'It picks the rows to aggregate and does not add up results. Offsets go outside: prior(cumulative(m)).';
-      problems.add(placeOfWord(source, 'cumulative'), message, hint);
-    } else {
-      const name = definition.name.text;
-      depths.set(name, depth);
-      if (movesInTime(formula)) movingInTime.add(name);
-      resolved.set(
-        name,
-        formulaMetric(definition, formula, [...names], (input) => resolved.get(input) as Metric),
-      );
-    }
+      problems.add(placeOfWord(source, nested.kind), message, hint);
+    } else resolved.set(metric.name, metric);
   }
 }
 
 function formulaMetric(
-  definition: MetricDefinition,
+  definition: FormulaDefinition,
   formula: Formula,
   names: readonly string[],
   metricNamed: (name: string) => Metric,
@@ -94,6 +87,10 @@ function formulaMetric(
   const grains = GRAINS.filter(
     (grain) => inputs.every((it) => it.grains.includes(grain)) && offsets.every((by) => periodsIn(by, grain)),
   );
+  const depthOf = (part: Formula): number => {
+    if (part.kind === 'metric') return metricNamed(part.name).depth;
+    return part.kind === 'number' ? 0 : 1 + Math.max(...part.operands.map(depthOf));
+  };
   return {
     ...describe(definition),
     kind: 'formula',
@@ -101,11 +98,13 @@ function formulaMetric(
     format: definition.format ?? null,
     calculation: definition.formula?.text.trim().replace(/\s+/g, ' ') ?? '',
     inputs: names,
-    facts: [...new Set(inputs.flatMap((input) => input.facts))].sort(),
+    facts: factsIn(formula, metricNamed),
     dimensions: first.dimensions.filter(({ name }) => inputs.every((it) => it.dimensions.some((d) => d.name === name))),
     grains,
     builtGrains: grains.filter((grain) => inputs.every((input) => input.builtGrains.includes(grain))),
     builtSlicings: first.builtSlicings.filter((slicing) => inputs.every((it) => it.builtSlicings.includes(slicing))),
     whenEmpty: whenEmpty(formula, metricNamed),
+    uses: featuresIn(formula, metricNamed),
+    depth: 1 + depthOf(formula),
   };
 }

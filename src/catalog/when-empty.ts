@@ -22,7 +22,7 @@ export function whenEmpty(formula: Formula, metricNamed: (name: string) => Metri
   const readsOtherCells = partsOf(formula).some((part) =>
     part.kind === 'metric'
       ? metricNamed(part.name).whenEmpty === 'varies'
-      : ['cumulative', 'offset', 'total'].includes(part.kind),
+      : ['cumulative', 'rolling', 'to_date', 'offset', 'total'].includes(part.kind),
   );
   const verdict = readsOtherCells ? 'varies' : known(formula);
   return verdict === 'number' ? 'varies' : verdict;

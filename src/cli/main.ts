@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { type Metricube, MetricubeError, openProject } from '../index.js';
 import { counted, runBuild } from './build-command.js';
 import { withDecimals } from './format-value.js';
 import { FORMATS, type Format, printRows } from './print-rows.js';
-import { type QueryOptions, runQuery } from './query-command.js';
+import { type QueryOptions, runQuery, withQueryOptions } from './query-command.js';
+import { wholeNumber } from './question-options.js';
 import { runServe } from './serve-command.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
@@ -23,13 +24,6 @@ function projectOf(options: { readonly project: string }): Metricube {
   return opened;
 }
 
-function wholeNumber(most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Expected a whole number from 0 to ${most}.`);
-  };
-}
-
 function formatOption(): Option {
   return new Option('--format <format>', 'how to print the rows').choices(FORMATS).default('table');
 }
@@ -44,12 +38,7 @@ command('serve', 'serve GraphQL on this machine, building first if there is no b
   .option('--port <n>', 'the port, or 0 for any free one', wholeNumber(65535), 4000)
   .action((options: With<{ port: number }>) => runServe(projectOf(options), options.port));
 
-command('query <metric...>', 'answer one question from the last build')
-  .option('--grain <grain>', 'day, week, month, quarter or year', 'month')
-  .option('--by <dimension...>', 'the dimensions to slice by')
-  .option('--where <dimension=value...>', 'filters (not supported yet)')
-  .option('--from <date>', 'the first day of the range, as YYYY-MM-DD')
-  .option('--to <date>', 'the last day of the range, as YYYY-MM-DD')
+withQueryOptions(command('query [metric...]', 'answer one question from the last build'))
   .addOption(formatOption())
   .action((metrics: string[], options: With<QueryOptions>) => runQuery(projectOf(options), metrics, options));
 

@@ -1,22 +1,30 @@
-import type { Aggregate } from '../catalog/catalog.js';
+import type { Aggregate, BaseMetric } from '../catalog/catalog.js';
+import { nameIn, type Window } from '../planner/window.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
 import { divide, exact, float, type Value } from './arithmetic.js';
 import type { Precision } from './schema.js';
 
-/** A partial aggregate. It is taken once over rows, then merged over days, slices and windows. */
-export type Part = 'sum' | 'count' | 'min' | 'max';
+/** What is stored of a metric for a cell. Sums, counts and extremes can be merged; the others stand for that cell alone. */
+export type Part = 'sum' | 'count' | 'min' | 'max' | 'distinct' | 'quantile' | RetentionPart;
+export type RetentionPart = 'members' | 'active' | 'base' | 'later' | 'kept';
 
-export function partial(part: Part, input: Sql): Sql {
-  return sql`${raw(part)}(${input})`;
+/** A part from rows. */
+export function partial(part: Part, input: Sql, { percentile }: Pick<BaseMetric, 'percentile'>): Sql {
+  if (part === 'distinct') return sql`count(distinct ${input})`;
+  // On decimals, DuckDB would cut the interpolated value to the input's scale.
+  return part === 'quantile'
+    ? sql`quantile_cont(cast(${input} as double), ${percentile})`
+    : sql`${raw(part)}(${input})`;
 }
 
+/** A part from its own values. The planner sees to it that one which cannot be merged has only one. */
 export function merge(part: Part, partials: Sql): Sql {
-  return partial(part === 'count' ? 'sum' : part, partials);
+  return sql`${raw(part === 'min' || part === 'max' ? part : 'sum')}(${partials})`;
 }
 
 /** The column of a base table that holds one part of a metric. */
-export function partColumn(metric: string, part: Part): string {
-  return `${metric} (${part})`;
+export function partColumn(metric: string, window: Window, part: Part): string {
+  return `${nameIn(window, metric)} (${part})`;
 }
 
 interface AggregateSteps {
@@ -29,6 +37,21 @@ function amount(value: Sql, precision: Precision): Value {
   return precision === 'float' ? float(value) : exact(value, precision);
 }
 
+function counted(part: Part): AggregateSteps {
+  return { parts: [part], final: (merged) => exact(sql`coalesce(cast(${merged(part)} as hugeint), 0)`, 0) };
+}
+
+function summed(part: Part): AggregateSteps {
+  return { parts: [part], final: (merged, precision) => amount(sql`coalesce(${merged(part)}, 0)`, precision) };
+}
+
+function ratio(above: AggregateSteps, below: AggregateSteps): AggregateSteps {
+  return {
+    parts: [...above.parts, ...below.parts],
+    final: (merged, precision) => divide(above.final(merged, precision), below.final(merged, precision)),
+  };
+}
+
 function extreme(part: 'min' | 'max'): AggregateSteps {
   return {
     parts: [part],
@@ -38,13 +61,40 @@ function extreme(part: 'min' | 'max'): AggregateSteps {
   };
 }
 
+const QUANTILE: AggregateSteps = { parts: ['quantile'], final: (merged) => float(merged('quantile')) };
+
 export const AGGREGATE_STEPS: Readonly<Record<Aggregate, AggregateSteps>> = {
-  sum: { parts: ['sum'], final: (merged, precision) => amount(sql`coalesce(${merged('sum')}, 0)`, precision) },
-  count: { parts: ['count'], final: (merged) => exact(sql`coalesce(${merged('count')}, 0)`, 0) },
-  avg: {
-    parts: ['sum', 'count'],
-    final: (merged, precision) => divide(amount(merged('sum'), precision), exact(merged('count'), 0)),
-  },
+  sum: summed('sum'),
+  count: counted('count'),
+  count_distinct: counted('distinct'),
+  avg: ratio(summed('sum'), counted('count')),
   min: extreme('min'),
   max: extreme('max'),
+  median: QUANTILE,
+  percentile: QUANTILE,
+  cohort_size: counted('members'),
+  active: counted('active'),
+  active_rate: ratio(counted('active'), counted('members')),
+  base_amount: summed('base'),
+  amount: summed('later'),
+  net_rate: ratio(summed('later'), summed('base')),
+  kept_amount: summed('kept'),
+  gross_rate: ratio(summed('kept'), summed('base')),
 };
+
+/** One part of one metric in a base table. */
+export interface TablePart {
+  readonly metric: BaseMetric;
+  readonly part: Part;
+  readonly column: string;
+}
+
+export function partsOf(metrics: readonly BaseMetric[], window: Window): TablePart[] {
+  return metrics.flatMap((metric) =>
+    AGGREGATE_STEPS[metric.aggregate].parts.map((part) => ({
+      metric,
+      part,
+      column: partColumn(metric.name, window, part),
+    })),
+  );
+}

@@ -1,18 +1,22 @@
-import type { Metric } from '../catalog/catalog.js';
+import type { BaseMetric, Metric } from '../catalog/catalog.js';
+import { tableOf } from '../planner/layout.js';
+import { PERIOD } from '../planner/window.js';
 import { nested, select } from '../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../sql/sql.js';
 import { published } from './arithmetic.js';
 import { baseValue } from './formula-columns.js';
 import { CELL_KEY, type CubeSchema, columnOf, inGrains, SLICES } from './schema.js';
 
-/** The cell key and `metric_value` of a metric, from its stored table or from one of computed formulas. */
-export function cellsOf(schema: CubeSchema, metric: Metric, computed?: Sql): Sql {
-  const { bases, formulas } = schema.layout;
-  const stored = [...bases, ...formulas].find((table) => table.metrics.includes(metric.name));
-  const value = metric.kind === 'base' ? published(baseValue(schema, metric)) : identifier(columnOf(metric.name));
+/** The cell key and `metric_value` of a metric. */
+export function cellsOf(schema: CubeSchema, metric: Metric): Sql {
+  const { layout, tables } = schema;
+  const formulas = layout.formulas.find((table) => table.metrics.includes(metric.name));
+  const value = formulas
+    ? identifier(columnOf(metric.name))
+    : published(baseValue(schema, metric as BaseMetric, PERIOD));
   return select({
     columns: [...CELL_KEY, sql`${value} as metric_value`],
-    from: computed ?? schema.tables.kept(stored?.name ?? ''),
+    from: tables.kept((formulas ?? tableOf(layout, metric.name, PERIOD)).name),
   });
 }
 

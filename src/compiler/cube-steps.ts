@@ -1,55 +1,67 @@
 import type { Metric } from '../catalog/catalog.js';
-import { type Step, withSteps } from '../sql/select.js';
+import { nested, plain, type Step, select, withSteps } from '../sql/select.js';
 import type { Sql } from '../sql/sql.js';
-import { compilePeriods, compileSpans } from './calendar.js';
+import { type Chain, compileWindowedTables } from './base-tables.js';
+import { compileDays, compilePeriods, compileSpans } from './calendar.js';
 import { compileCubeRows } from './cube-rows.js';
 import type { FactRows } from './fact-rows.js';
 import { compileFact, type FactSteps } from './fact-steps.js';
 import { compileFormulas } from './formula-query.js';
-import type { CubeSchema } from './schema.js';
+import { type CubeSchema, factRows } from './schema.js';
 import { compileSlices } from './slices.js';
 
-/** Everything that makes a cube. A build runs these; `compileMetric` prints them. */
-export interface CubeSteps {
-  readonly facts: readonly FactSteps[];
-  readonly spans: Step;
-  readonly periods: Step;
-  readonly slices: Step;
+/** The steps that follow the scans, alike for a build and for a question. */
+export interface ValueSteps {
+  readonly windowed: readonly Chain[];
   readonly formulas: readonly Step[];
 }
 
-export function compileCube(schema: CubeSchema, rows: readonly FactRows[]): CubeSteps {
+/** Everything that makes a cube. A build runs these; `compileMetric` prints them. */
+export interface CubeSteps extends ValueSteps {
+  readonly facts: readonly FactSteps[];
+  /** Each needs the one before. */
+  readonly calendar: readonly Step[];
+  readonly slices: Step;
+}
+
+export function compileValues(schema: CubeSchema): ValueSteps {
+  return {
+    windowed: compileWindowedTables(schema),
+    formulas: schema.layout.formulas.map((table) => compileFormulas(schema, table)),
+  };
+}
+
+/** `scanned` may stand in for a fact's rows with a form of them that is quicker to group. */
+export function compileCube(schema: CubeSchema, scanned: readonly FactRows[] = []): CubeSteps {
   const { catalog, layout, tables } = schema;
-  const facts = rows
-    .filter(({ name }) => layout.bases.some(({ fact }) => fact === name))
-    .map((it) => compileFact(schema, it));
+  const read = catalog.facts.filter(({ name }) => layout.bases.some(({ fact }) => fact === name));
+  const facts = read.map(({ name, builtSlicings }) =>
+    compileFact(schema, scanned.find((it) => it.name === name) ?? factRows(schema, name), builtSlicings),
+  );
+  const days = facts.map(({ rowCounts }) =>
+    select({ columns: plain('fact', 'day'), from: nested(rowCounts), where: plain('day is not null') }),
+  );
   return {
     facts,
-    spans: compileSpans(
+    calendar: [compileDays(tables, days), compileSpans(tables), compilePeriods(tables, catalog.calendar)],
+    slices: compileSlices(
       tables,
-      facts.map(({ span }) => span),
+      read.map(({ name }) => name),
+      facts.map(({ slices }) => slices),
     ),
-    periods: compilePeriods(tables),
-    slices: compileSlices(tables, facts),
-    formulas: layout.formulas.map((table) => {
-      const metrics = table.metrics.map((name) => catalog.metric(name));
-      return {
-        table: tables.kept(table.name),
-        purpose: metrics.map(({ name, calculation }) => `${name} = ${calculation}`).join('; '),
-        query: compileFormulas(schema, metrics, table.frame),
-      };
-    }),
+    ...compileValues(schema),
   };
 }
 
 /** One query from the project's models to a metric's rows in the shared schema. */
-export function compileMetric(schema: CubeSchema, rows: readonly FactRows[], metric: Metric): Sql {
-  const { facts, spans, periods, slices, formulas } = compileCube(schema, rows);
+export function compileMetric(schema: CubeSchema, metric: Metric): Sql {
+  const { facts, calendar, slices, windowed, formulas } = compileCube(schema);
   const steps = [
-    ...facts.flatMap((fact) => [fact.scan, fact.slices]),
+    ...facts.map((fact) => fact.scan),
     slices,
     ...facts.flatMap((fact) => [...fact.rollUps, ...fact.bases]),
-    ...(metric.whenEmpty === 'varies' ? [spans, periods] : []),
+    ...(metric.uses.length > 0 || metric.whenEmpty === 'varies' ? calendar : []),
+    ...windowed.flat(),
     ...formulas,
   ];
   return withSteps(steps, compileCubeRows(schema, metric));

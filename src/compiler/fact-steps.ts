@@ -1,115 +1,149 @@
-import { type BaseMetric, dimensionsOf, type Fact, type Slicing, TOTAL } from '../catalog/catalog.js';
+import { dimensionsOf, type Slicing, TOTAL } from '../catalog/catalog.js';
 import { GRAINS } from '../catalog/grain.js';
-import { named, nested, type Step, select, unionAll } from '../sql/select.js';
+import type { BaseTable } from '../planner/layout.js';
+import { PERIOD } from '../planner/window.js';
+import { named, nested, plain, type Step, select, unionAll } from '../sql/select.js';
 import { identifier, join, raw, type Sql, sql } from '../sql/sql.js';
 import { merge, partColumn } from './aggregates.js';
 import { periodStart } from './calendar.js';
-import { dayOf, type Expression, type FactRows, textOf } from './fact-rows.js';
+import type { Expression, FactRows } from './fact-rows.js';
 import { planScan, type ScanPlan } from './scan-plan.js';
-import { CELL_KEY, type CubeSchema, grainKey, SLICES, TOTAL_SLICE_ID } from './schema.js';
-import { sliceLabels } from './slices.js';
+import { baseTableName, CELL_KEY, type CubeSchema, grainKey, metricsOf, TOTAL_SLICE_ID } from './schema.js';
+import { dimensionColumn, selectedText, selectRows } from './select-rows.js';
+import { sliceKey, sliceLookup } from './slices.js';
 
-/** The way from a fact's rows to its base tables. Only `scan` reads the rows. */
+/** The way from a fact's rows to its slices, and to the base tables of metrics that merge days. Only `scan` reads the rows. */
 export interface FactSteps {
   readonly fact: string;
   readonly scan: Step;
-  /** One row: the first and last day, and how many rows there are with and without a date. */
-  readonly span: Sql;
-  readonly slices: Step;
+  /** `fact`, `day` and `row_count`, with a null day for rows that have no date. */
+  readonly rowCounts: Sql;
+  readonly slices: Sql;
   /** Each needs the one before, and the first needs the ids of all slices. */
   readonly rollUps: readonly Step[];
   readonly bases: readonly Step[];
 }
 
 const ANCHOR = raw('anchor_date');
+const DATED = sql`anchor_date is not null`;
 const GROUPING = identifier('grouping id');
 const ROW_COUNT = identifier('rows read');
 
-export function compileFact(schema: CubeSchema, rows: FactRows): FactSteps {
+/** How a scan can do less than a build's, which reads every row by day. */
+export interface Narrowing {
+  /** Puts days together that no window tells apart. */
+  readonly dayKey: Sql;
+  /** Holds for every row that a metric reads. */
+  readonly where: Expression | undefined;
+}
+
+export function compileFact(
+  schema: CubeSchema,
+  rows: FactRows,
+  slicings: readonly Slicing[],
+  narrowing?: Narrowing,
+): FactSteps {
   const { catalog, tables } = schema;
-  const baseTables = schema.layout.bases.filter(({ fact }) => fact === rows.name);
+  const baseTables = schema.layout.bases.filter(({ fact, origin }) => fact === rows.name && origin.kind === 'scan');
   const plan = planScan(
     rows,
-    baseTables.flatMap(({ metrics }) => metrics.map((name) => catalog.metric(name) as BaseMetric)),
+    baseTables.flatMap((table) => metricsOf(schema, table)),
   );
-  const groupings = new Groupings(catalog.fact(rows.name));
+  const groupings = new Groupings(slicings);
   const table = (stage: string): Sql => tables.scratch(`${rows.name} ${stage}`);
-  const [scan, slices, days, periods] = [table('scan'), table('slice labels'), table('by day'), table('by period')];
+  const [scan, ids, days, periods] = [table('scan'), table('slice ids'), table('by day'), table('by period')];
   const flags = plan.flags.map(({ name }) => identifier(name));
   const partials = plan.partials.map(({ name }) => identifier(name));
   const merged = plan.partials.map(({ name, part }) => named(merge(part, identifier(name)), name));
-  const dated = sql`anchor_date is not null`;
 
+  // Values become text once for each slice, and not once for each row.
+  const text = selectedText(rows);
+  const groupsOf = (slicing: Slicing): Sql =>
+    nested(select({ distinct: true, columns: groupings.key, from: scan, where: [DATED, groupings.is(slicing)] }));
+  const sliceIds = groupings.scanned.map((slicing) => {
+    const slice = sliceLookup(schema, slicing, text);
+    return select({
+      columns: [...groupings.key, sql`${slice.id} as slice_id`],
+      from: sql`${groupsOf(slicing)}${slice.join}`,
+    });
+  });
   const sliced = select({
     columns: [ANCHOR, raw('slice_id'), ...flags, ...partials],
-    from: sql`${scan} as scan\njoin ${slices} as labels on ${groupings.sameGroup('scan', 'labels')}\njoin ${tables.kept(SLICES)} using (slice_object)`,
-    where: [dated],
+    from: sql`${scan} as scan\njoin ${ids} as ids on ${groupings.sameGroup('scan', 'ids')}`,
+    where: [DATED],
   });
   // Any one grouping holds each row once, so merging it gives the total without a grouping of its own.
   const total = select({
     columns: [ANCHOR, named(sql`${TOTAL_SLICE_ID}`, 'slice_id'), ...flags, ...merged],
     from: scan,
-    where: [dated, groupings.isFirst],
+    where: [DATED, groupings.isFirst],
     groupBy: [ANCHOR, ...flags],
   });
-  const byGrain = GRAINS.map((grain) => {
-    const key = [periodStart(grain, ANCHOR), raw('slice_id'), ...flags] as const;
+  const byGrain = GRAINS.filter((grain) => baseTables.some(({ grains }) => grains.includes(grain))).map((grain) => {
+    const key = [periodStart(catalog.calendar, grain, ANCHOR), raw('slice_id'), ...flags] as const;
     const labelled = [grainKey(grain), sql`${key[0]} as anchor_date`, ...key.slice(1)];
     if (grain === 'day') return select({ columns: [...labelled, ...partials], from: days });
     return select({ columns: [...labelled, ...merged], from: days, groupBy: key });
   });
+  const needsTotal = slicings.includes(TOTAL) && groupings.scanned[0] !== TOTAL;
 
   return {
     fact: rows.name,
     scan: {
       table: scan,
       purpose: `The one pass over ${rows.name}: by day, for every slice`,
-      query: scanQuery(rows, plan, groupings),
+      query: scanQuery(schema, rows, plan, groupings, narrowing),
     },
-    span: select({
-      columns: [
-        sql`${rows.name} as fact`,
-        sql`min(anchor_date) as first_day`,
-        sql`max(anchor_date) as last_day`,
-        sql`coalesce(sum(${ROW_COUNT}), 0) as row_count`,
-        sql`coalesce(sum(${ROW_COUNT}) filter (where anchor_date is null), 0) as undated_count`,
-      ],
+    rowCounts: select({
+      columns: [sql`${rows.name} as fact`, sql`anchor_date as day`, sql`sum(${ROW_COUNT}) as row_count`],
       from: scan,
       where: [groupings.isFirst],
+      groupBy: [ANCHOR],
     }),
-    slices: {
-      table: slices,
-      purpose: `The slices of ${rows.name}, as text`,
-      query: slicesQuery(rows, groupings, scan),
-    },
-    rollUps: [
-      {
-        table: days,
-        purpose: 'Days by slice id, and the total',
-        query: unionAll(groupings.sliced.length > 0 ? [sliced, total] : [total]),
-      },
-      { table: periods, purpose: 'Every grain is merged from days', query: unionAll(byGrain) },
-    ],
-    bases: baseTables.map(({ name, metrics }) => ({
-      table: tables.kept(name),
-      purpose: metrics.map((metric) => `${metric} = ${catalog.metric(metric).calculation}`).join('; '),
-      query: baseQuery(metrics, plan, periods),
+    slices: unionAll(
+      groupings.scanned.map((slicing) =>
+        select({ columns: [sql`${rows.name}`, ...sliceKey(slicing, text)], from: groupsOf(slicing) }),
+      ),
+    ),
+    rollUps:
+      baseTables.length === 0
+        ? []
+        : [
+            { table: ids, purpose: `The slices of ${rows.name}`, query: unionAll(sliceIds) },
+            {
+              table: days,
+              purpose: 'Days by slice id, and the total',
+              query: unionAll(needsTotal ? [sliced, total] : [sliced]),
+            },
+            { table: periods, purpose: 'Every grain is merged from days', query: unionAll(byGrain) },
+          ],
+    bases: baseTables.map((base) => ({
+      table: baseTableName(schema, base),
+      purpose: purposeOf(schema, base),
+      query: baseQuery(base, plan, periods),
     })),
   };
 }
 
+export function purposeOf({ catalog }: CubeSchema, { metrics }: Pick<BaseTable, 'metrics'>): string {
+  return metrics.map((name) => `${name} = ${catalog.metric(name).calculation}`).join('; ');
+}
+
 /** The grouping sets of a fact's scan. */
 class Groupings {
-  readonly sliced: readonly Slicing[];
+  readonly scanned: readonly Slicing[];
   readonly dimensions: readonly string[];
+  readonly key: readonly Sql[];
 
-  constructor(fact: Fact) {
-    this.sliced = fact.builtSlicings.filter((slicing) => slicing !== TOTAL);
-    this.dimensions = [...new Set(this.sliced.flatMap(dimensionsOf))];
+  constructor(slicings: readonly Slicing[]) {
+    const sliced = slicings.filter((slicing) => slicing !== TOTAL);
+    this.scanned = sliced.length > 0 ? sliced : [TOTAL];
+    this.dimensions = [...new Set(sliced.flatMap(dimensionsOf))];
+    this.key = [GROUPING, ...this.dimensions.map(dimensionColumn)];
   }
 
-  get scanned(): readonly Slicing[] {
-    return this.sliced.length > 0 ? this.sliced : [TOTAL];
+  get id(): Sql {
+    return this.scanned.length > 1 ? sql`grouping(${this.dimensions.map(dimensionColumn)})` : raw('0');
   }
 
   get isFirst(): Sql {
@@ -123,70 +157,50 @@ class Groupings {
   }
 
   sameGroup(left: string, right: string): Sql {
-    const columns = [GROUPING, ...this.dimensions.map(dimensionColumn)];
     return join(
-      columns.map((it) => sql`${raw(left)}.${it} is not distinct from ${raw(right)}.${it}`),
+      this.key.map((it) => sql`${raw(left)}.${it} is not distinct from ${raw(right)}.${it}`),
       '\n  and ',
     );
   }
 }
 
-function dimensionColumn(name: string): Sql {
-  return identifier(`by ${name}`);
-}
-
-function scanQuery(rows: FactRows, plan: ScanPlan, groupings: Groupings): Sql {
-  const dimensions = groupings.dimensions.map(dimensionColumn);
+function scanQuery(
+  schema: CubeSchema,
+  rows: FactRows,
+  plan: ScanPlan,
+  groupings: Groupings,
+  narrowing: Narrowing | undefined,
+): Sql {
   const key = [ANCHOR, ...plan.flags.map(({ name }) => identifier(name))];
   const sets = groupings.scanned.map((slicing) => sql`(${[...key, ...dimensionsOf(slicing).map(dimensionColumn)]})`);
-  const perRow = select({
-    columns: [
-      sql`${dayOf(rows.anchorDate)} as anchor_date`,
-      ...groupings.dimensions.map(
-        (name) => sql`${(rows.dimensions.get(name) as Expression).sql} as ${dimensionColumn(name)}`,
-      ),
-      ...[...plan.flags, ...plan.inputs].map((column) => named(column.sql, column.name)),
-    ],
-    from: rows.from,
-    where: [rows.where?.sql],
+  const columns = [...plan.flags, ...plan.inputs].map((column) => named(column.sql, column.name));
+  const perRow = selectRows(schema, rows, groupings.dimensions, {
+    columns,
+    reads: plan.reads,
+    where: narrowing?.where,
   });
   return select({
     columns: [
       ...key,
-      ...dimensions,
-      sql`${dimensions.length > 0 ? sql`grouping(${dimensions})` : 0} as ${GROUPING}`,
+      ...groupings.dimensions.map(dimensionColumn),
+      sql`${groupings.id} as ${GROUPING}`,
       sql`count(*) as ${ROW_COUNT}`,
       ...plan.partials.map((column) => named(column.sql, column.name)),
     ],
-    from: nested(perRow),
+    from: nested(
+      select({
+        columns: [sql`${narrowing?.dayKey ?? raw('day')} as anchor_date`, ...plain('*')],
+        from: nested(perRow),
+      }),
+    ),
     groupBy: [sql`grouping sets ${nested(join(sets, ',\n'))}`],
   });
 }
 
-/** Values become text here, once for each slice and not once for each row. */
-function slicesQuery(rows: FactRows, groupings: Groupings, scan: Sql): Sql {
-  const key = [GROUPING, ...groupings.dimensions.map(dimensionColumn)];
-  const text = (name: string): Sql => textOf(dimensionColumn(name), (rows.dimensions.get(name) as Expression).type);
-  const labels = groupings.scanned.map((slicing) =>
-    select({
-      columns: [...key, ...sliceLabels(slicing, text)],
-      from: nested(
-        select({
-          distinct: true,
-          columns: key,
-          from: scan,
-          where: [sql`anchor_date is not null`, groupings.is(slicing)],
-        }),
-      ),
-    }),
-  );
-  return unionAll(labels);
-}
-
-function baseQuery(metrics: readonly string[], plan: ScanPlan, periods: Sql): Sql {
+function baseQuery({ metrics }: BaseTable, plan: ScanPlan, periods: Sql): Sql {
   const parts = metrics.flatMap((metric) =>
     [...(plan.metrics.get(metric)?.parts ?? [])].map(([part, column]) =>
-      named(merge(part, column), partColumn(metric, part)),
+      named(merge(part, column), partColumn(metric, PERIOD, part)),
     ),
   );
   const where = plan.metrics.get(metrics[0] ?? '')?.where;

@@ -1,15 +1,15 @@
 import type { BaseMetric } from '../catalog/catalog.js';
-import { type Formula, metricsIn, type Offset, printFormula } from '../catalog/formula.js';
+import { type Formula, factsIn, featuresIn, type Offset, printFormula } from '../catalog/formula.js';
 import type { Frame } from '../planner/frame.js';
+import { isRunning } from '../planner/readings.js';
+import { isInPlace, nameIn, PERIOD, type Window, windowInside } from '../planner/window.js';
 import { identifier, raw, type Sql, sql } from '../sql/sql.js';
 import { AGGREGATE_STEPS, merge, type Part, partColumn } from './aggregates.js';
 import { add, choose, divide, literal, multiply, negate, power, storedAs, type Value } from './arithmetic.js';
 import { offsetPeriods, touchesSpan } from './calendar.js';
+import { definedIn, withinSpan } from './guards.js';
 import { GROUND, highest, Layers, type Level } from './layers.js';
-import { type CubeSchema, columnOf, TOTAL_SLICE_ID } from './schema.js';
-
-/** The days that base metrics aggregate for a period: its own, or all up to its end. */
-type Window = 'period' | 'cumulative';
+import { type CubeSchema, columnOf, precisionOf, TOTAL_SLICE_ID } from './schema.js';
 
 interface Term {
   readonly value: Value;
@@ -24,9 +24,9 @@ const IN_TIME = raw('partition by date_grain, slice_id order by anchor_date');
 const SO_FAR = sql`over (${IN_TIME} rows unbounded preceding)`;
 
 /** A base metric's value from the columns of its base table. */
-export function baseValue(schema: CubeSchema, metric: BaseMetric, merged?: (part: Part) => Sql): Value {
-  const stored = (part: Part): Sql => identifier(partColumn(metric.name, part));
-  return AGGREGATE_STEPS[metric.aggregate].final(merged ?? stored, schema.precisions.get(metric.name) ?? 0);
+export function baseValue(schema: CubeSchema, metric: BaseMetric, window: Window, merged?: (part: Part) => Sql): Value {
+  const stored = (part: Part): Sql => identifier(partColumn(metric.name, window, part));
+  return AGGREGATE_STEPS[metric.aggregate].final(merged ?? stored, precisionOf(schema, metric));
 }
 
 /** Turns formulas into layers of columns over the joined cubes of their operands. */
@@ -41,43 +41,58 @@ export class FormulaColumns {
     this.#frame = frame;
   }
 
-  valueOf(name: string): Value {
-    return this.#term({ kind: 'metric', name }, 'period').value;
+  valueOf(name: string, window: Window): Value {
+    return this.#term({ kind: 'metric', name }, window).value;
   }
 
   #term(formula: Formula, window: Window): Term {
-    const known = this.#columns.get(nameOf(formula, window));
+    const name = nameOf(formula, window);
+    const known = this.#columns.get(name);
     if (known) return known;
-    if (window === 'cumulative' && this.#term(formula, 'period').isAdditive) {
-      return this.#window(nameOf(formula, window), this.#term(formula, 'period'), (it) => sql`sum(${it}) ${SO_FAR}`);
+    const { catalog } = this.#schema;
+    if (
+      window.extent.kind === 'cumulative' &&
+      isInPlace(window) &&
+      featuresIn(formula, (it) => catalog.metric(it)).length === 0
+    ) {
+      const each = this.#term(formula, PERIOD);
+      if (each.isAdditive) return this.#window(name, each, (it) => sql`sum(${it}) ${SO_FAR}`);
     }
     switch (formula.kind) {
       case 'number':
         return { value: literal(formula.value), level: GROUND, isAtom: true, isAdditive: false };
       case 'metric': {
-        const metric = this.#schema.catalog.metric(formula.name);
+        const metric = catalog.metric(formula.name);
         const term = metric.kind === 'base' ? this.#base(metric, window) : this.#term(metric.formula, window);
-        return this.#column(nameOf(formula, window), term, 'plain');
+        return this.#column(name, term, 'plain');
       }
       case 'cumulative':
-        return this.#term(formula.operands[0], 'cumulative');
+      case 'rolling':
+      case 'to_date':
+        return this.#term(formula.operands[0], windowInside(catalog, formula, window));
       case 'total':
-        return this.#window(nameOf(formula, window), this.#term(formula.operands[0], window), totalOf);
+        return this.#window(name, this.#term(formula.operands[0], window), totalOf);
       case 'offset':
-        return this.#offset(formula);
+        return this.#offset(formula, window);
       default:
         return this.#operation(formula, window);
     }
   }
 
   #base(metric: BaseMetric, window: Window): Term {
-    if (window === 'period') {
-      const value = baseValue(this.#schema, metric);
-      return { value, level: GROUND, isAtom: false, isAdditive: value.kind === 'exact' && metric.whenEmpty === 'zero' };
+    if (!isRunning(metric, window)) {
+      const value = baseValue(this.#schema, metric, window);
+      const term = {
+        value,
+        level: GROUND,
+        isAtom: false,
+        isAdditive: value.kind === 'exact' && metric.whenEmpty === 'zero',
+      };
+      return guarded(term, definedIn(this.#schema, metric, window, this.#frame.grains));
     }
     let level = GROUND;
-    const value = baseValue(this.#schema, metric, (part) => {
-      const column = partColumn(metric.name, part);
+    const value = baseValue(this.#schema, metric, window, (part) => {
+      const column = partColumn(metric.name, PERIOD, part);
       level = this.layers.add(`${column} so far`, sql`${merge(part, identifier(column))} ${SO_FAR}`, GROUND, 'window');
       return identifier(`${column} so far`);
     });
@@ -109,19 +124,21 @@ export class FormulaColumns {
     };
   }
 
-  /** The calendar has no gaps, so a step of rows is a step of periods, and past its ends there is null. */
-  #offset(offset: Offset): Term {
-    const [operand] = offset.operands;
-    const facts = [...new Set(metricsIn(operand).flatMap((name) => this.#schema.catalog.metric(name).facts))];
+  #offset(offset: Offset, window: Window): Term {
+    const { catalog, tables } = this.#schema;
+    const inside = windowInside(catalog, offset, window);
+    const [name, operand] = [nameOf(offset, window), this.#term(offset.operands[0], inside)];
+    const facts = factsIn(offset, (it) => catalog.metric(it));
+    if (inside !== window)
+      return this.#column(name, guarded(operand, withinSpan(this.#schema, facts, inside, this.#frame.grains)), 'plain');
+
+    // The calendar has no gaps, so a step of rows is a step of periods, and past its ends there is null.
     const shift = raw(offset.direction === 'prior' ? 'lag' : 'lead');
-    const withinSpan = (value: Sql): Sql =>
-      facts.length === this.#frame.facts.length
-        ? value
-        : sql`case when ${touchesSpan(this.#schema.tables, facts)} then ${value} end`;
+    const isNarrower = facts.length < this.#frame.facts.length;
     return this.#window(
-      nameOf(offset, 'period'),
-      this.#term(operand, 'period'),
-      (value) => sql`${shift}(${withinSpan(value)}, ${offsetPeriods(offset.direction, offset.by)}) over (${IN_TIME})`,
+      name,
+      guarded(operand, isNarrower ? touchesSpan(tables, facts) : undefined),
+      (value) => sql`${shift}(${value}, ${offsetPeriods(offset.direction, offset.by)}) over (${IN_TIME})`,
     );
   }
 
@@ -141,8 +158,13 @@ export class FormulaColumns {
 }
 
 function nameOf(formula: Formula, window: Window): string {
-  if (window === 'cumulative') return `cumulative(${printFormula(formula)})`;
-  return formula.kind === 'metric' ? columnOf(formula.name) : printFormula(formula);
+  return nameIn(window, formula.kind === 'metric' ? columnOf(formula.name) : printFormula(formula));
+}
+
+function guarded(term: Term, condition: Sql | undefined): Term {
+  if (!condition) return term;
+  const value = storedAs(term.value, sql`case when ${condition} then ${term.value.sql} end`);
+  return { ...term, value, isAtom: false, isAdditive: false };
 }
 
 function isConstant(value: Value): boolean {

@@ -1,13 +1,17 @@
 import type { Metric } from '../catalog/catalog.js';
 import type { Frame } from '../planner/frame.js';
-import { groupBy } from '../planner/plan-layout.js';
-import { type DateRange, isStored, type Sheet } from '../planner/plan-question.js';
-import { nested, type Step, select, unionAll, withSteps } from '../sql/select.js';
-import { identifier, raw, type Sql, sql } from '../sql/sql.js';
+import { groupBy } from '../planner/group-by.js';
+import type { Sheet } from '../planner/plan-question.js';
+import type { SortKey } from '../planner/plan-series.js';
+import type { DateRange } from '../planner/window.js';
+import { nested, plain, select, unionAll } from '../sql/select.js';
+import { identifier, join, raw, type Sql, sql } from '../sql/sql.js';
+import { touching } from './calendar.js';
 import { cellsOf, isCubeRow } from './cube-rows.js';
-import { compileFormulas } from './formula-query.js';
 import { type CubeSchema, PERIODS, SLICES } from './schema.js';
-import { slicesIn } from './slices.js';
+import { inValueOrder, slicesIn, textIn } from './slices.js';
+
+// These read finished values: from the published cube, or from the tables of a job.
 
 /** Some periods of one metric on one sheet. */
 export interface CellRequest extends DateRange {
@@ -15,84 +19,83 @@ export interface CellRequest extends DateRange {
   readonly sheet: Sheet;
 }
 
-/** Where a cell stands in the order of a paged answer. */
-export type CellPosition = readonly [request: number, sliceId: number, period: number];
-
 export function frameOf({ facts, grain, slicing }: Sheet): Frame {
   return { facts, grains: [grain], slicings: [slicing] };
 }
 
 /** One query for many requests: `request` (its index), `slice_id`, `period` and `metric_value`. */
 export function compileCells(schema: CubeSchema, requests: readonly CellRequest[]): Sql {
-  return readCells(schema, requests, false, (cells) =>
-    select({ columns: ['request', 'slice_id', 'period', 'metric_value'].map(raw), from: cells }),
-  );
+  return select({ columns: plain('request', 'slice_id', 'period', 'metric_value'), from: readCells(schema, requests) });
 }
 
-/** The next rows of the cube after a position, with their text. */
+/** A metric's next rows of the cube after a cell, with their text. */
 export function compileCubePage(
   schema: CubeSchema,
-  requests: readonly CellRequest[],
+  request: CellRequest,
   limit: number,
-  after?: CellPosition,
+  after?: readonly [sliceId: number, period: number],
 ): Sql {
-  const position = ['request', 'slice_id', 'period'].map(raw);
-  return readCells(schema, requests, true, (cells) => {
-    const where = [after && sql`row(${position}) > row(${after})`];
-    const page = select({ columns: [raw('*')], from: cells, where, orderBy: position, limit });
-    return select({
-      columns: [
-        ...position,
-        ...['anchor_date', 'slice_object', 'slice_dimension', 'slice_value', 'metric_value'].map(raw),
-      ],
-      from: sql`${nested(page)}\njoin ${schema.tables.kept(SLICES)} using (slice_id)`,
-      orderBy: position,
-    });
+  const position = plain('slice_id', 'period');
+  const where = [isCubeRow(request.metric), after && sql`row(${position}) > row(${after})`];
+  const page = select({ columns: [raw('*')], from: readCells(schema, [request]), where, orderBy: position, limit });
+  return select({
+    columns: [...position, ...plain('anchor_date', 'slice_object', 'slice_dimension', 'slice_value', 'metric_value')],
+    from: sql`${nested(page)}\njoin ${schema.tables.kept(SLICES)} using (slice_id)`,
+    orderBy: position,
   });
 }
 
-export function compileCubeCount(schema: CubeSchema, requests: readonly CellRequest[]): Sql {
-  return readCells(schema, requests, true, (cells) =>
-    select({ columns: [sql`cast(count(*) as double) as count`], from: cells }),
-  );
+export function compileCubeCount(schema: CubeSchema, request: CellRequest): Sql {
+  return select({ columns: plain('count(*)'), from: readCells(schema, [request]), where: [isCubeRow(request.metric)] });
 }
 
-function readCells(
+/** The `slice_values` of a sheet with one period, sorted. Nulls come last, and ties keep their usual order. */
+export function compileRanking(
   schema: CubeSchema,
-  requests: readonly CellRequest[],
-  onlyCubeRows: boolean,
-  finish: (cells: Sql) => Sql,
+  sheet: Sheet,
+  keys: readonly SortKey[],
+  limit: number | undefined,
 ): Sql {
+  const joins: Sql[] = [];
+  const order = keys.flatMap((key) => {
+    const sorted = (value: Sql): Sql => sql`${value} ${raw(key.isDescending ? 'desc' : 'asc')} nulls last`;
+    if ('dimension' in key) return inValueOrder(textIn(sheet.slicing)(key.dimension)).map(sorted);
+    const value = identifier(`rank ${joins.length + 1}`);
+    joins.push(
+      sql`left join (select slice_id, metric_value as ${value} from ${nested(cellsOf(schema, key.metric))}) using (slice_id)`,
+    );
+    return sorted(key.metric.whenEmpty === 'zero' ? sql`coalesce(${value}, 0)` : value);
+  });
+  const slices = nested(slicesIn(schema.tables, frameOf(sheet), plain('slice_id', 'slice_values')));
+  return select({
+    columns: plain('slice_values'),
+    from: join([slices, ...joins], '\n'),
+    orderBy: [...order, raw('slice_id')],
+    limit,
+  });
+}
+
+function readCells(schema: CubeSchema, requests: readonly CellRequest[]): Sql {
   const { tables } = schema;
-  const steps: Step[] = [];
-  const computed = new Map<CellRequest, Sql>();
-  const missing = requests.filter(({ metric, sheet }) => !isStored(metric, sheet));
-  for (const group of groupBy(missing, ({ metric, sheet }) => [frameOf(sheet), metric.whenEmpty === 'varies'])) {
-    const table = identifier(`computed ${steps.length + 1}`);
-    const metrics = [...new Set(group.map(({ metric }) => metric))];
-    steps.push({ table, query: compileFormulas(schema, metrics, frameOf(group[0].sheet)) });
-    for (const request of group) computed.set(request, table);
-  }
   // Requests for the same cells share their joins to the calendar and the slices.
   const numbered = requests.map((request, index) => ({ request, index }));
   const reads = groupBy(numbered, ({ request }) => [frameOf(request.sheet), request.from, request.to]).map((group) => {
-    const { sheet, from, to } = group[0].request;
+    const { sheet, ...range } = group[0].request;
     const cells = group.map(({ request, index }) =>
       select({
         columns: [sql`${index} as request`, raw('*')],
-        from: nested(cellsOf(schema, request.metric, computed.get(request))),
-        where: [sql`date_grain = ${sheet.grain}`, onlyCubeRows ? isCubeRow(request.metric) : undefined],
+        from: nested(cellsOf(schema, request.metric)),
+        where: [sql`date_grain = ${sheet.grain}`],
       }),
     );
     return select({
-      columns: ['request', 'slice_id', 'period', 'anchor_date', 'metric_value'].map(raw),
+      columns: plain('request', 'slice_id', 'period', 'anchor_date', 'metric_value'),
       from: sql`${nested(unionAll(cells))}\njoin ${tables.kept(PERIODS)} using (date_grain, anchor_date)`,
       where: [
         sql`slice_id in ${nested(slicesIn(tables, frameOf(sheet), [raw('slice_id')]))}`,
-        from === undefined ? undefined : sql`last_day >= cast(${from} as date)`,
-        to === undefined ? undefined : sql`anchor_date <= cast(${to} as date)`,
+        ...touching(range, raw('anchor_date'), raw('last_day')),
       ],
     });
   });
-  return withSteps(steps, finish(nested(unionAll(reads))));
+  return nested(unionAll(reads));
 }

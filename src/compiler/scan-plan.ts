@@ -1,5 +1,5 @@
 import type { BaseMetric } from '../catalog/catalog.js';
-import { groupBy } from '../planner/plan-layout.js';
+import { groupBy } from '../planner/group-by.js';
 import { identifier, join, raw, type Sql, sql } from '../sql/sql.js';
 import { AGGREGATE_STEPS, type Part, partial } from './aggregates.js';
 import type { Expression, FactRows, Measure } from './fact-rows.js';
@@ -15,6 +15,7 @@ export interface ScanPlan {
   readonly flags: readonly ScanColumn[];
   /** Computed for each row and aggregated. */
   readonly inputs: readonly ScanColumn[];
+  readonly reads: readonly (Expression | undefined)[];
   readonly partials: readonly (ScanColumn & { readonly part: Part })[];
   /** For each metric, the groups of the scan that hold its rows, and the columns that hold its parts. */
   readonly metrics: ReadonlyMap<string, { readonly where: Sql | undefined; readonly parts: ReadonlyMap<Part, Sql> }>;
@@ -41,7 +42,11 @@ export function planScan(fact: FactRows, metrics: readonly BaseMetric[]): ScanPl
     const column = input && (inputs.get(input.text) ?? { name: `input ${inputs.size + 1}`, sql: input });
     if (column) inputs.set(column.sql.text, column);
     const name = `${part} of ${column?.name ?? 'rows'}`;
-    partials.set(name, { name, part, sql: partial(part, column ? identifier(column.name) : raw('*')) });
+    partials.set(name, {
+      name,
+      part,
+      sql: partial(part, column ? identifier(column.name) : raw('*'), { percentile: null }),
+    });
     return identifier(name);
   }
 
@@ -56,7 +61,8 @@ export function planScan(fact: FactRows, metrics: readonly BaseMetric[]): ScanPl
       : where && flagTests.get(where.sql.text);
     return [metric.name, { where: groups, parts }] as const;
   });
-  return { flags, inputs: [...inputs.values()], partials: [...partials.values()], metrics: new Map(planned) };
+  const reads = measures.flatMap(({ value, where }) => [value, where]);
+  return { flags, reads, inputs: [...inputs.values()], partials: [...partials.values()], metrics: new Map(planned) };
 }
 
 /**

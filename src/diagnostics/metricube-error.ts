@@ -9,7 +9,7 @@ export type ErrorCode =
   | 'INVALID_GRAIN'
   | 'INVALID_ARGUMENT'
   | 'INVALID_CURSOR'
-  | 'NOT_SUPPORTED'
+  | 'INVALID_FORMULA'
   | 'TOO_LARGE';
 
 /** A failure that the user can act on. Its message is written to be shown as it is. */

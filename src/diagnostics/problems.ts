@@ -31,6 +31,10 @@ export class Problems {
     return this.#found.size;
   }
 
+  get first(): Problem | undefined {
+    return this.#found.values().next().value;
+  }
+
   add(at: Place | Position, message: string, hint?: string): undefined {
     const position = 'offset' in at ? positionOf(at) : at;
     // A YAML anchor used many times is still one mistake.

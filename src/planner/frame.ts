@@ -1,10 +1,10 @@
 import type { Slicing } from '../catalog/catalog.js';
-import type { Grain } from '../catalog/grain.js';
+import type { AskedGrain } from '../catalog/grain.js';
 
 /** A set of cells: every period in the span of some facts, by every slice in their rows. */
 export interface Frame {
   readonly facts: readonly string[];
-  readonly grains: readonly Grain[];
+  readonly grains: readonly AskedGrain[];
   readonly slicings: readonly Slicing[];
 }
 

@@ -1,100 +1,64 @@
-import { type Catalog, dimensionsOf, type Metric, type Slicing, slicingOf } from '../catalog/catalog.js';
-import { GRAINS, type Grain, isGrain } from '../catalog/grain.js';
-import { MetricubeError } from '../diagnostics/metricube-error.js';
-import { suggest } from '../diagnostics/nearest-name.js';
-import { isIsoDate, type Question } from './question.js';
+import { withFormulas } from '../catalog/ad-hoc-formulas.js';
+import { type Catalog, type Metric, type Slicing, slicingOf } from '../catalog/catalog.js';
+import type { AskedGrain } from '../catalog/grain.js';
+import { checkDate, checkDimension, checkGrain, invalid } from './check-arguments.js';
+import { type Condition, checkFilters, type KindFinder } from './conditions.js';
+import type { Question } from './question.js';
+import type { DateRange, Days } from './window.js';
 
-/** One grain and one slicing of a frame. */
-export interface Sheet {
-  readonly facts: readonly string[];
-  readonly grain: Grain;
-  readonly slicing: Slicing;
+/** What the planner knows of a published build. */
+export interface Built {
+  readonly catalog: Catalog;
+  readonly kindOf: KindFinder;
+  /** Undefined where the facts have no dated rows. */
+  spanOf(facts: readonly string[]): Days | undefined;
 }
 
-export interface DateRange {
-  readonly from: string | undefined;
-  readonly to: string | undefined;
+/** One grain and one slicing of some facts, in the rows that pass some conditions. */
+export interface Sheet {
+  readonly facts: readonly string[];
+  readonly grain: AskedGrain;
+  readonly slicing: Slicing;
+  readonly conditions: readonly Condition[];
+  /** Only these slices, each as the values of the slicing's dimensions, and perhaps all the others as one more. */
+  readonly chosen?: { readonly slices: readonly (readonly (string | null)[])[]; readonly hasOther: boolean };
 }
 
 /** A question that has been checked. Its sheet covers the facts of all its metrics. */
 export interface Plan extends Sheet, DateRange {
+  /** The build's, with the question's own formulas. */
+  readonly catalog: Catalog;
   readonly metrics: readonly Metric[];
 }
 
-export function planQuestion(catalog: Catalog, question: Question): Plan {
-  const metrics = [...new Set(question.metrics)].map((name) => catalog.metric(name));
-  if (metrics.length === 0) throw new MetricubeError('INVALID_ARGUMENT', 'Name at least one metric.');
+export function planQuestion(built: Built, question: Question): Plan {
+  const catalog = withFormulas(built.catalog, question.formulas ?? []);
+  const names = new Set([...question.metrics, ...(question.formulas?.map(({ name }) => name) ?? [])]);
+  const metrics = [...names].map((name) => catalog.metric(name));
+  if (metrics.length === 0) throw invalid('Name at least one metric.');
   const grain = checkGrain(question.grain ?? 'month', metrics);
-  const slicing = checkSlicing(question.by ?? [], metrics);
-  const [filter] = question.where ?? [];
-  if (filter) {
-    const hint = `Slice by "${filter.dimension}" instead, or give the metric a "where" of its own.`;
-    throw new MetricubeError('NOT_SUPPORTED', 'Filters ("where") are not supported yet.', hint);
-  }
+  const by = question.by ?? [];
+  for (const name of by) checkDimension(name, metrics);
+  const conditions = checkFilters(question.where ?? [], metrics, built.kindOf);
   const [from, to] = [checkDate(question.from, 'from'), checkDate(question.to, 'to')];
-  if (from && to && from > to) throw new MetricubeError('INVALID_ARGUMENT', `"from" (${from}) is after "to" (${to}).`);
+  if (from && to && from > to) throw invalid(`"from" (${from}) is after "to" (${to}).`);
   const facts = new Set<string>();
   for (const metric of metrics) for (const fact of metric.facts) facts.add(fact);
-  return { metrics, facts: [...facts].sort(), grain, slicing, from, to };
+  return { catalog, metrics, facts: [...facts].sort(), grain, slicing: slicingOf(by), conditions, from, to };
+}
+
+/** Whether the build lists the slices of a sheet just as they are. */
+export function isBuiltSheet(catalog: Catalog, { facts, grain, slicing, conditions, chosen }: Sheet): boolean {
+  const isPlain = grain !== 'all' && conditions.length === 0 && !chosen;
+  return isPlain && facts.every((fact) => catalog.fact(fact).builtSlicings.includes(slicing));
 }
 
 /**
- * Whether the build holds a metric's finished values for a sheet. If not, they are computed from the base
- * tables: a running total goes on, for one, through the periods that another metric's fact adds to the sheet.
+ * Whether the build holds a metric's finished values for a built sheet. A running total goes on, for one,
+ * through the periods that another metric's fact adds to the sheet, and those were not stored.
  */
-export function isStored(metric: Metric, sheet: Sheet): boolean {
-  if (metric.kind === 'base') return true;
+export function isStored(built: Built, metric: Metric, sheet: Sheet): boolean {
+  if (metric.kind === 'base' && metric.uses.length === 0) return true;
   const coversSheet = metric.whenEmpty !== 'varies' || metric.facts.length === sheet.facts.length;
-  return coversSheet && metric.builtGrains.includes(sheet.grain);
-}
-
-function checkGrain(grain: string, metrics: readonly Metric[]): Grain {
-  if (grain === 'all') {
-    throw new MetricubeError(
-      'NOT_SUPPORTED',
-      'The grain ALL is not supported yet.',
-      `Choose from: ${GRAINS.join(', ')}.`,
-    );
-  }
-  if (!isGrain(grain)) throw new MetricubeError('INVALID_GRAIN', `Unknown grain "${grain}".`, suggest(grain, GRAINS));
-  const misfit = metrics.find((metric) => !metric.grains.includes(grain));
-  if (!misfit) return grain;
-  const message = `Metric "${misfit.name}" has an offset that is not a whole number of ${grain}s.`;
-  throw new MetricubeError('INVALID_GRAIN', message, `Its grains are: ${misfit.grains.join(', ')}.`);
-}
-
-function checkSlicing(by: readonly string[], metrics: readonly Metric[]): Slicing {
-  for (const metric of metrics) {
-    const unknown = by.find((name) => !metric.dimensions.some((dimension) => dimension.name === name));
-    if (unknown === undefined) continue;
-    const shared = metric.facts.length > 1 ? ` It has only those that ${metric.facts.join(' and ')} share.` : '';
-    const hint = suggest(
-      unknown,
-      metric.dimensions.map(({ name }) => name),
-    );
-    throw new MetricubeError(
-      'UNKNOWN_DIMENSION',
-      `Metric "${metric.name}" has no dimension "${unknown}".${shared}`,
-      hint,
-    );
-  }
-  const slicing = slicingOf(by);
-  const unbuilt = metrics.find((metric) => !metric.builtSlicings.includes(slicing));
-  if (unbuilt) throw notBuilt(unbuilt, slicing);
-  return slicing;
-}
-
-export function notBuilt(metric: Metric, slicing: Slicing): MetricubeError {
-  const slice = `[${dimensionsOf(slicing).join(', ')}]`;
-  return new MetricubeError(
-    'NOT_SUPPORTED',
-    `Metric "${metric.name}" is not built by ${slice}, and unbuilt slices are not supported yet.`,
-    `Add ${slice} to the "slices" of ${metric.facts.join(' and ')}, and build again.`,
-  );
-}
-
-function checkDate(date: string | null | undefined, argument: string): string | undefined {
-  if (date === null || date === undefined) return undefined;
-  if (isIsoDate(date)) return date;
-  throw new MetricubeError('INVALID_ARGUMENT', `"${argument}" must be a real date written YYYY-MM-DD, not "${date}".`);
+  return coversSheet && metric.builtGrains.some((grain) => grain === sheet.grain) && built.catalog.has(metric.name);
 }

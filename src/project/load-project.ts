@@ -1,16 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
+import { startOfFile } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
 import { type Definitions, readDefinitions } from './definitions.js';
 import { readProperties } from './properties.js';
 import { locateSource, type Relation, readModel, readSeeds } from './relations.js';
-import { checkSettings } from './settings.js';
+import { readSettings, type Settings } from './settings.js';
 import { listFiles, readSourceFile } from './source-files.js';
 import { parseYaml, type YamlValue } from './yaml-value.js';
 
 export interface Project extends Definitions {
   readonly directory: string;
+  readonly settings: Settings;
   readonly relations: readonly Relation[];
   /** False where a YAML file could not be parsed. A name that seems unknown may then be defined in it. */
   readonly isComplete: boolean;
@@ -39,7 +41,10 @@ export function loadProject(directory: string, problems: Problems): Project {
       });
 
   const settingsFiles = ['metricube.yml', 'metricube.yaml'].filter((path) => existsSync(join(directory, path)));
-  for (const root of readYaml(settingsFiles)) checkSettings(root, problems);
+  const [settings = {}] = readYaml(settingsFiles).map(readSettings);
+  if (settingsFiles.length > 1) {
+    problems.add(startOfFile('metricube.yaml'), 'The project also has a metricube.yml.', 'Keep only one of them.');
+  }
   if (existsSync(join(directory, 'dbt_project.yml'))) {
     problems.notes.push('dbt_project.yml is not supported yet: its paths, vars and configs were not applied.');
   }
@@ -55,6 +60,7 @@ export function loadProject(directory: string, problems: Problems): Project {
   const definitions = readYaml(metricFiles).map(readDefinitions);
   return {
     directory,
+    settings,
     relations: [...seeds, ...sources, ...models],
     facts: definitions.flatMap((file) => file.facts),
     metrics: definitions.flatMap((file) => file.metrics),

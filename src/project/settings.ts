@@ -1,17 +1,18 @@
-import type { Problems } from '../diagnostics/problems.js';
+import type { Located } from '../diagnostics/place.js';
 import type { YamlValue } from './yaml-value.js';
 
-/** Settings that only take their default so far. Ignoring another value would shift numbers silently. */
-const ONLY_VALUES = { timezone: 'UTC', week_start: 'monday', fiscal_year_start: '1' } as const;
+/** What metricube.yml says. */
+export interface Settings {
+  readonly timezone?: Located | undefined;
+  readonly weekStart?: Located | undefined;
+  readonly fiscalYearStart?: Located | undefined;
+}
 
-export function checkSettings(root: YamlValue, problems: Problems): void {
-  const keys = Object.keys(ONLY_VALUES) as (keyof typeof ONLY_VALUES)[];
-  const fields = root.fields(keys, ['access']);
-  for (const key of keys) {
-    const value = fields[key].text();
-    if (value && value.text.toLowerCase() !== ONLY_VALUES[key].toLowerCase()) {
-      const message = `${key} "${value.text}" is not supported yet.`;
-      problems.add(value.placeOf(), message, `The only value so far is ${ONLY_VALUES[key]}.`);
-    }
-  }
+export function readSettings(root: YamlValue): Settings {
+  const fields = root.fields(['timezone', 'week_start', 'fiscal_year_start'], ['access']);
+  return {
+    timezone: fields.timezone.text(),
+    weekStart: fields.week_start.text(),
+    fiscalYearStart: fields.fiscal_year_start.text(),
+  };
 }

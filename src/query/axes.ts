@@ -1,11 +1,15 @@
 import { LRUCache } from 'lru-cache';
+import { dimensionsOf, type Slicing, TOTAL } from '../catalog/catalog.js';
 import { periodsOf } from '../compiler/calendar.js';
 import { frameOf } from '../compiler/read-cells.js';
+import type { CubeSchema } from '../compiler/schema.js';
 import { slicesIn } from '../compiler/slices.js';
-import type { DateRange, Sheet } from '../planner/plan-question.js';
-import { raw, sql } from '../sql/sql.js';
-import { type FactSpan, PUBLISHED_TABLES } from '../store/manifest.js';
-import type { Database } from '../warehouse/database.js';
+import type { Sheet } from '../planner/plan-question.js';
+import type { DateRange } from '../planner/window.js';
+import { plain } from '../sql/select.js';
+import { sql } from '../sql/sql.js';
+import type { Session } from '../warehouse/database.js';
+import type { OpenBuild } from './open-build.js';
 
 /** A value of each dimension that was sliced by. */
 export type Slice = Readonly<Record<string, string | null>>;
@@ -22,20 +26,23 @@ export interface Axes {
 }
 
 const MOST_CACHED_ITEMS = 1_000_000;
+const OTHER = '(other)';
 
+/** For a built sheet. */
 export function sheetKey({ facts, grain, slicing }: Sheet): string {
   return `${facts} ${grain} ${slicing}`;
 }
 
+/** The axes of built sheets. */
 export class AxesCache {
   readonly #cache: LRUCache<string, Axes, Sheet>;
 
-  constructor(database: Database, spans: readonly FactSpan[]) {
+  constructor(build: OpenBuild) {
     this.#cache = new LRUCache({
       maxSize: MOST_CACHED_ITEMS,
       sizeCalculation: ({ dates, slices }) => 1 + dates.length + slices.length,
       ignoreFetchAbort: true,
-      fetchMethod: (_key, _stale, { context }) => readAxes(database, spans, context),
+      fetchMethod: (_key, _stale, { context }) => readAxes(build, build.database, build.schema, context),
     });
   }
 
@@ -43,27 +50,42 @@ export class AxesCache {
     const key = sheetKey(sheet);
     return this.#cache.get(key) ?? this.#cache.forceFetch(key, { context: sheet });
   }
+
+  /** Only the periods, which no slicing or filter changes. */
+  periodsOf({ facts, grain }: Pick<Sheet, 'facts' | 'grain'>): Promise<Axes> {
+    return this.of({ facts, grain, slicing: TOTAL, conditions: [] });
+  }
 }
 
-async function readAxes(database: Database, spans: readonly FactSpan[], sheet: Sheet): Promise<Axes> {
+export async function readAxes(
+  build: OpenBuild,
+  session: Session,
+  { tables }: CubeSchema,
+  sheet: Sheet,
+): Promise<Axes> {
   const frame = frameOf(sheet);
-  const [periods, slices] = await Promise.all([
-    database.rows<{ period: number; anchor_date: string; last_day: string }>(
-      sql`${periodsOf(PUBLISHED_TABLES, frame, ['period', 'anchor_date', 'last_day'].map(raw))} order by period`,
-    ),
-    database.rows<{ slice_id: number; slice_object: string }>(
-      sql`${slicesIn(PUBLISHED_TABLES, frame, ['slice_id', 'slice_object'].map(raw))} order by slice_id`,
-    ),
-  ]);
-  const [firstToEnd = ''] = spans.flatMap(({ fact, lastDay }) => (sheet.facts.includes(fact) && lastDay) || []).sort();
+  const periods = await session.rows<{ period: number; anchor_date: string; last_day: string }>(
+    sql`${periodsOf(tables, frame, plain('period', 'anchor_date', 'last_day'))} order by period`,
+  );
+  const slices = await session.rows<{ slice_id: number; texts: string | null }>(
+    sql`${slicesIn(tables, frame, plain('slice_id', 'cast(to_json(slice_values) as varchar) as texts'))} order by slice_id`,
+  );
+  const [firstToEnd = ''] = sheet.facts.flatMap((fact) => build.spanOf([fact])?.last ?? []).sort();
   return {
     dates: periods.map((period) => period.anchor_date),
     lastDays: periods.map((period) => period.last_day),
     partial: periods.map((period) => period.last_day > firstToEnd),
     firstPeriod: periods[0]?.period ?? 0,
-    slices: slices.map((slice) => Object.freeze(JSON.parse(slice.slice_object))),
+    slices: slices.map(({ texts }) => sliceOf(sheet.slicing, JSON.parse(texts ?? 'null'))),
     sliceIndexes: new Map(slices.map((slice, index) => [slice.slice_id, index])),
   };
+}
+
+/** Without values, the slice of all that `top` left out. */
+function sliceOf(slicing: Slicing, values: readonly (string | null)[] | null): Slice {
+  return Object.freeze(
+    Object.fromEntries(dimensionsOf(slicing).map((name, index) => [name, values ? (values[index] ?? null) : OTHER])),
+  );
 }
 
 /** The periods that touch a range, as a start and an end that is not included. */

@@ -4,28 +4,36 @@ import type { Metric } from '../catalog/catalog.js';
 import { type CellRequest, compileCells } from '../compiler/read-cells.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import type { Sheet } from '../planner/plan-question.js';
-import type { Database } from '../warehouse/database.js';
+import type { Database, Session } from '../warehouse/database.js';
 import { type Axes, sheetKey } from './axes.js';
 
-/** One metric's values on a sheet: `width` periods from index `start`, for one slice after another. Null is NaN. */
+/** One metric's values on a sheet: `width` periods from the calendar's `firstPeriod`, for one slice after another. Null is NaN. */
 export interface Block {
   readonly values: Float64Array;
-  readonly start: number;
+  readonly firstPeriod: number;
   readonly width: number;
 }
 
 interface BlockRequest extends CellRequest {
-  readonly key: string;
   readonly axes: Axes;
   readonly start: number;
   readonly width: number;
 }
 
+type KeyedRequest = BlockRequest & { readonly key: string };
+
+/** The periods from index `start` up to `end`. */
+export function blockRequest(metric: Metric, sheet: Sheet, axes: Axes, start: number, end: number): BlockRequest {
+  return { metric, sheet, axes, start, width: end - start, from: axes.dates[start], to: axes.dates[end - 1] };
+}
+
+export const NO_VALUES: Block = { values: new Float64Array(), firstPeriod: 0, width: 0 };
+
 /** Up to this size a sheet is read for all time, so that any later range is served from memory. */
 const MOST_CELLS_READ_AHEAD = 1_000_000;
-const MOST_CACHED_CELLS = 10_000_000;
+export const MOST_CACHED_CELLS = 10_000_000;
 /** What a block costs besides its values, counted in cells. */
-const BLOCK_OVERHEAD = 50;
+export const BLOCK_OVERHEAD = 50;
 
 /** Hot values in memory. The misses of one turn of the event loop become one SQL query. */
 export class Blocks {
@@ -33,7 +41,7 @@ export class Blocks {
     maxSize: MOST_CACHED_CELLS,
     sizeCalculation: ({ values }) => values.length + BLOCK_OVERHEAD,
   });
-  readonly #loader: DataLoader<BlockRequest, Block, string>;
+  readonly #loader: DataLoader<KeyedRequest, Block, string>;
 
   constructor(database: Database, schema: CubeSchema) {
     this.#loader = new DataLoader(
@@ -55,30 +63,22 @@ export class Blocks {
   covering(metric: Metric, sheet: Sheet, axes: Axes, start: number, end: number): Block | Promise<Block> {
     const isWhole = axes.dates.length * axes.slices.length <= MOST_CELLS_READ_AHEAD;
     const [first, last] = isWhole ? [0, axes.dates.length] : [start, end];
-    if (start === end) return { values: new Float64Array(), start, width: 0 };
+    if (start === end) return NO_VALUES;
     const key = `${metric.name} ${sheetKey(sheet)} ${first} ${last}`;
-    return (
-      this.#cache.get(key) ??
-      this.#loader.load({
-        key,
-        metric,
-        sheet,
-        axes,
-        start: first,
-        width: last - first,
-        from: axes.dates[first],
-        to: axes.dates[last - 1],
-      })
-    );
+    return this.#cache.get(key) ?? this.#loader.load({ key, ...blockRequest(metric, sheet, axes, first, last) });
   }
 }
 
-async function readBlocks(database: Database, schema: CubeSchema, requests: readonly BlockRequest[]): Promise<Block[]> {
+export async function readBlocks(
+  session: Session,
+  schema: CubeSchema,
+  requests: readonly BlockRequest[],
+): Promise<Block[]> {
   const blocks = requests.map(({ metric, axes, start, width }) => {
     const values = new Float64Array(axes.slices.length * width).fill(metric.whenEmpty === 'zero' ? 0 : Number.NaN);
-    return { values, start, width };
+    return { values, firstPeriod: axes.firstPeriod + start, width };
   });
-  await database.scanNumbers(compileCells(schema, requests), (row) => {
+  await session.scanNumbers(compileCells(schema, requests), (row) => {
     const index = row[0] as number;
     const { axes, start, width } = requests[index] as BlockRequest;
     const slice = axes.sliceIndexes.get(row[1] as number) as number;

@@ -4,6 +4,9 @@ const MOST_VALUES = 10_000_000;
 /** An object in an answer costs about as much to make as this many numbers. */
 export const VALUES_PER_OBJECT = 20;
 
+/** A query of its own, even for a small answer, takes about as long as making this many. */
+export const VALUES_PER_QUERY = 20_000;
+
 /** How much one request may still ask for, over all its parts. It is spent before the work is done. */
 export class Budget {
   #spent = 0;

@@ -1,16 +1,25 @@
 import { createHash } from 'node:crypto';
-import type { Grain } from '../catalog/grain.js';
-import { type CellPosition, type CellRequest, compileCubeCount, compileCubePage } from '../compiler/read-cells.js';
+import type { Metric } from '../catalog/catalog.js';
+import type { AskedGrain } from '../catalog/grain.js';
+import { type CellRequest, compileCubeCount, compileCubePage } from '../compiler/read-cells.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
-import type { Database } from '../warehouse/database.js';
+import { checkCount } from '../planner/check-arguments.js';
+import type { Source } from '../planner/choose-source.js';
+import { planJob, storedSource } from '../planner/plan-job.js';
+import { isBuiltSheet, isStored, type Plan, planQuestion } from '../planner/plan-question.js';
+import type { Question } from '../planner/question.js';
+import type { Session } from '../warehouse/database.js';
 import type { Slice } from './axes.js';
+import { type Budget, VALUES_PER_OBJECT, VALUES_PER_QUERY } from './budget.js';
+import type { OpenBuild } from './open-build.js';
+import { runJob } from './run-job.js';
 
 /** A row in the schema that all cubes share. */
 export interface CubeRow {
   readonly metric_model: string;
   readonly anchor_date: string;
-  readonly date_grain: Grain;
+  readonly date_grain: AskedGrain;
   readonly slice_object: Slice;
   readonly slice_dimension: string;
   readonly slice_value: string;
@@ -29,7 +38,8 @@ export interface CubePage {
   readonly edges: readonly { readonly cursor: string; readonly node: CubeRow }[];
   readonly hasNextPage: boolean;
   readonly hasPreviousPage: boolean;
-  /** Counts the rows of all pages, which takes a query of its own. */
+  readonly sources: readonly Source[];
+  /** Counts the rows of all pages, which takes queries of its own. */
   totalCount(): Promise<number>;
 }
 
@@ -37,48 +47,86 @@ export const USUAL_PAGE = 1000;
 export const LARGEST_PAGE = 100_000;
 
 type PageRow = Pick<CubeRow, 'anchor_date' | 'slice_dimension' | 'slice_value' | 'metric_value'> &
-  Record<'request' | 'slice_id' | 'period', number> & { slice_object: string };
+  Record<'slice_id' | 'period', number> & { slice_object: string };
 
-export function pageSize({ first }: PageOptions): number {
-  const size = first ?? USUAL_PAGE;
-  if (Number.isInteger(size) && size >= 0 && size <= LARGEST_PAGE) return size;
-  throw new MetricubeError(
-    'INVALID_ARGUMENT',
-    `"first" must be from 0 to ${LARGEST_PAGE.toLocaleString('en')}, not ${size}.`,
+/** Where a cell stands in the order of a paged answer. */
+type CellPosition = readonly [metric: number, sliceId: number, period: number];
+
+/** The rows that `metrics_cube` has or would have, so each metric keeps to its own span and slices. */
+export async function readCubePage(
+  build: OpenBuild,
+  question: Question,
+  options: PageOptions,
+  budget: Budget,
+): Promise<CubePage> {
+  const { catalog, metrics, ...view } = planQuestion(build, question);
+  const size = checkCount(options.first, 'first', 0, LARGEST_PAGE) ?? USUAL_PAGE;
+  budget.spend(size * VALUES_PER_OBJECT + VALUES_PER_QUERY);
+  const cubes = metrics.map((metric) =>
+    cubeOf(build, { ...view, catalog, metrics: [metric], facts: metric.facts }, metric, budget),
   );
+  // A cursor holds only in its own build and question. Anywhere else it would skip or repeat rows.
+  const asked = JSON.stringify([build.manifest.id, metrics.map(({ name }) => name), question.formulas ?? [], view]);
+  const mark = createHash('sha256').update(asked).digest('base64url').slice(0, 10);
+  const [firstMetric, ...lastSeen] = options.after ? positionOf(options.after, mark) : [0];
+
+  const edges: CubePage['edges'][number][] = [];
+  for (const [index, { metric, read }] of cubes.entries()) {
+    if (index < firstMetric || edges.length > size) continue;
+    const after = index === firstMetric && lastSeen.length === 2 ? lastSeen : undefined;
+    const rows = await read((session, schema, request) =>
+      session.rows<PageRow>(compileCubePage(schema, request, size + 1 - edges.length, after)),
+    );
+    for (const row of rows) {
+      const node: CubeRow = {
+        metric_model: metric.name,
+        anchor_date: row.anchor_date,
+        date_grain: view.grain,
+        slice_object: JSON.parse(row.slice_object),
+        slice_dimension: row.slice_dimension,
+        slice_value: row.slice_value,
+        metric_calculation: metric.calculation,
+        metric_value: row.metric_value,
+      };
+      edges.push({ cursor: `${mark}.${index}.${row.slice_id}.${row.period}`, node });
+    }
+  }
+  return {
+    edges: edges.slice(0, size),
+    hasNextPage: edges.length > size,
+    hasPreviousPage: lastSeen.length > 0,
+    sources: cubes.map(({ source }) => source),
+    async totalCount() {
+      let total = 0;
+      for (const { read } of cubes)
+        total += await read((session, schema, request) => session.count(compileCubeCount(schema, request)));
+      return total;
+    },
+  };
 }
 
-export async function readCubePage(
-  build: { readonly id: string; readonly database: Database; readonly schema: CubeSchema },
-  requests: readonly CellRequest[],
-  options: PageOptions,
-): Promise<CubePage> {
-  const { id, database, schema } = build;
-  const size = pageSize(options);
-  // A cursor holds only in its own build and question. Anywhere else it would skip or repeat rows.
-  const asked = JSON.stringify([id, requests.map(({ metric, ...rest }) => [metric.name, rest])]);
-  const mark = createHash('sha256').update(asked).digest('base64url').slice(0, 10);
-  const after = options.after ? positionOf(options.after, mark) : undefined;
-  const rows = await database.rows<PageRow>(compileCubePage(schema, requests, size + 1, after));
-  const edges = rows.slice(0, size).map((row) => {
-    const { metric, sheet } = requests[row.request] as CellRequest;
-    const node: CubeRow = {
-      metric_model: metric.name,
-      anchor_date: row.anchor_date,
-      date_grain: sheet.grain,
-      slice_object: JSON.parse(row.slice_object),
-      slice_dimension: row.slice_dimension,
-      slice_value: row.slice_value,
-      metric_calculation: metric.calculation,
-      metric_value: row.metric_value,
-    };
-    return { cursor: `${mark}.${row.request}.${row.slice_id}.${row.period}`, node };
-  });
+interface MetricCube {
+  readonly metric: Metric;
+  readonly source: Source;
+  read<Result>(query: (session: Session, schema: CubeSchema, request: CellRequest) => Promise<Result>): Promise<Result>;
+}
+
+function cubeOf(build: OpenBuild, plan: Plan, metric: Metric, budget: Budget): MetricCube {
+  const request = { metric, sheet: plan, from: plan.from, to: plan.to };
+  if (isBuiltSheet(plan.catalog, plan) && isStored(build, metric, plan)) {
+    return { metric, source: storedSource(metric), read: (query) => query(build.database, build.schema, request) };
+  }
+  const job = planJob(build, plan);
   return {
-    edges,
-    hasNextPage: rows.length > size,
-    hasPreviousPage: after !== undefined,
-    totalCount: () => database.count(compileCubeCount(schema, requests)),
+    metric,
+    source: job.sources[0] as Source,
+    read(query) {
+      budget.spend(VALUES_PER_QUERY);
+      return runJob(build, job, async ({ session, schema, computeValues }) => {
+        await computeValues();
+        return query(session, schema, request);
+      });
+    },
   };
 }
 

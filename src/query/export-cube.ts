@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { dirname, extname, join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
-import type { PublishedCube } from './published-cube.js';
+import type { OpenBuild } from './open-build.js';
 import { keepAsTextInSql } from './spreadsheet-text.js';
 
 const USERS_TEXT = ['slice_value', 'metric_calculation'].map(raw);
@@ -19,7 +19,7 @@ const FORMATS = new Map<string, { columns: Sql; options: Sql }>([
 ]);
 
 /** Writes `metrics_cube` to a file, which appears whole or not at all. Resolves to the number of rows. */
-export async function exportCube({ database }: PublishedCube, path: string): Promise<number> {
+export async function exportCube({ database }: OpenBuild, path: string): Promise<number> {
   const format = FORMATS.get(extname(path).toLowerCase());
   if (!format)
     throw new MetricubeError(

@@ -3,7 +3,7 @@ import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { cubePath } from '../store/paths.js';
 import { PublishedCube } from './published-cube.js';
 
-interface OpenBuild {
+interface Lease {
   readonly version: string;
   readonly cube: Promise<PublishedCube>;
   users: number;
@@ -11,11 +11,11 @@ interface OpenBuild {
 
 /** Follows a project's published build. Work that has begun on one build ends on it. */
 export class LatestBuild {
-  readonly #path: string;
-  #current: OpenBuild | undefined;
+  readonly #directory: string;
+  #current: Lease | undefined;
 
   constructor(directory: string) {
-    this.#path = cubePath(directory);
+    this.#directory = directory;
   }
 
   get exists(): boolean {
@@ -40,13 +40,13 @@ export class LatestBuild {
     if (build) await closeIfIdle(build);
   }
 
-  #latest(): OpenBuild {
+  #latest(): Lease {
     const version = this.#version();
     // A build that is open still answers after target/ has been removed.
     if (this.#current && (version ?? this.#current.version) === this.#current.version) return this.#current;
     if (!version) throw new MetricubeError('NO_BUILD', 'The project has not been built.', 'Run "metricube build".');
     void this.close();
-    const build = { version, cube: PublishedCube.open(this.#path), users: 0 };
+    const build = { version, cube: PublishedCube.open(this.#directory), users: 0 };
     build.cube.catch(() => {
       if (this.#current === build) this.#current = undefined;
     });
@@ -55,15 +55,15 @@ export class LatestBuild {
   }
 
   #version(): string | undefined {
-    const file = statSync(this.#path, { throwIfNoEntry: false });
+    const file = statSync(cubePath(this.#directory), { throwIfNoEntry: false });
     return file && `${file.ino} ${file.mtimeMs}`;
   }
 }
 
-async function closeIfIdle(build: OpenBuild): Promise<void> {
+async function closeIfIdle(build: Lease): Promise<void> {
   if (build.users === 0)
     await build.cube.then(
-      (cube) => cube.database.close(),
+      (cube) => cube.build.database.close(),
       () => {},
     );
 }

@@ -1,114 +1,108 @@
-import { Catalog, dimensionsOf, type Metric, slicingOf } from '../catalog/catalog.js';
-import type { CubeSchema } from '../compiler/schema.js';
+import type { Catalog, Dimension, Metric } from '../catalog/catalog.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
-import { MOST_FRAME_CELLS } from '../planner/frame.js';
-import { isStored, notBuilt, planQuestion, type Sheet } from '../planner/plan-question.js';
-import type { Question } from '../planner/question.js';
-import { type Manifest, PUBLISHED_TABLES, readManifest } from '../store/manifest.js';
-import { Database } from '../warehouse/database.js';
-import { SqlError } from '../warehouse/sql-error.js';
-import { type Axes, AxesCache, periodsTouching } from './axes.js';
-import { Blocks } from './blocks.js';
-import { Budget, VALUES_PER_OBJECT } from './budget.js';
-import { type CubePage, type PageOptions, pageSize, readCubePage } from './cube-page.js';
-import type { SeriesView, TimeSeries } from './time-series.js';
+import { suggest } from '../diagnostics/nearest-name.js';
+import { checkCount } from '../planner/check-arguments.js';
+import { planQuestion } from '../planner/plan-question.js';
+import type { Filter, Optional, Question, SeriesQuestion } from '../planner/question.js';
+import { SeriesReader } from './answer-series.js';
+import { Budget, VALUES_PER_QUERY } from './budget.js';
+import { type Cohort, type CohortQuestion, readCohorts } from './cohorts.js';
+import { type CubePage, type PageOptions, readCubePage } from './cube-page.js';
+import { type DrillQuestion, drillThrough, type FactRowList } from './drill-through.js';
+import { OpenBuild } from './open-build.js';
+import type { TimeSeries, ValuesView } from './time-series.js';
+
+export interface MetricSearch {
+  /** Words that must all be in the name, label or description. */
+  readonly search?: Optional<string>;
+  /** Dimensions that the metrics must all have. */
+  readonly dimensions?: Optional<readonly string[]>;
+}
+
+export interface ValuesQuestion {
+  readonly dimension: string;
+  /** Whose facts to look in. By default, those of every metric that has the dimension and those of `where`. */
+  readonly metrics?: Optional<readonly string[]>;
+  /** Text that a value must contain, in any letter case. */
+  readonly search?: Optional<string>;
+  readonly where?: Optional<readonly Filter[]>;
+  readonly first?: Optional<number>;
+}
 
 /** One build, open for questions. Every interface gets its numbers here. */
 export class PublishedCube {
-  readonly id: string;
-  readonly manifest: Manifest;
+  readonly build: OpenBuild;
   readonly catalog: Catalog;
-  readonly database: Database;
-  readonly schema: CubeSchema;
-  readonly #axes: AxesCache;
-  readonly #blocks: Blocks;
+  readonly #series: SeriesReader;
 
-  private constructor(database: Database, manifest: Manifest) {
-    this.id = manifest.id;
-    this.manifest = manifest;
-    this.database = database;
-    this.catalog = new Catalog(manifest.facts, manifest.metrics);
-    this.schema = {
-      catalog: this.catalog,
-      layout: manifest.layout,
-      precisions: new Map(manifest.precisions),
-      tables: PUBLISHED_TABLES,
-    };
-    this.#axes = new AxesCache(database, manifest.spans);
-    this.#blocks = new Blocks(database, this.schema);
+  private constructor(build: OpenBuild) {
+    this.build = build;
+    this.catalog = build.catalog;
+    this.#series = new SeriesReader(build);
   }
 
-  static async open(path: string): Promise<PublishedCube> {
-    let database: Database | undefined;
-    try {
-      database = await Database.open(path, { readOnly: true });
-      return new PublishedCube(database, await readManifest(database));
-    } catch (error) {
-      await database?.close();
-      if (!(error instanceof SqlError)) throw error;
-      const cause = /lock on file/.test(error.message)
-        ? 'Another program has the build open for writing. Open it read-only there.'
-        : 'The build is damaged, or was not made by Metricube. Run "metricube build".';
-      throw new MetricubeError('UNREADABLE_BUILD', cause);
+  static async open(directory: string): Promise<PublishedCube> {
+    return new PublishedCube(await OpenBuild.open(directory));
+  }
+
+  timeSeries(question: SeriesQuestion, budget: Budget = new Budget()): Promise<TimeSeries<ValuesView>> {
+    return this.#series.answer(question, budget);
+  }
+
+  cubePage(question: Question, options: PageOptions, budget: Budget = new Budget()): Promise<CubePage> {
+    return readCubePage(this.build, question, options, budget);
+  }
+
+  cohorts(question: CohortQuestion, budget: Budget = new Budget()): Promise<Cohort[]> {
+    return readCohorts(this.build, question, budget);
+  }
+
+  factRows(question: DrillQuestion, budget: Budget = new Budget()): Promise<FactRowList[]> {
+    return drillThrough(this.build, question, budget);
+  }
+
+  metrics({ search, dimensions }: MetricSearch): Metric[] {
+    const known = this.dimensions().map(({ name }) => name);
+    const unknown = dimensions?.find((name) => !known.includes(name));
+    if (unknown !== undefined)
+      throw new MetricubeError(
+        'UNKNOWN_DIMENSION',
+        `No metric has the dimension "${unknown}".`,
+        suggest(unknown, known),
+      );
+    const wanted = [...new Set(dimensions)];
+    return this.catalog.search(search ?? '').filter((metric) => wanted.every((name) => hasDimension(metric, name)));
+  }
+
+  /** Those that some metrics all have, or without any, those that any metric has. */
+  dimensions(metrics?: Optional<readonly string[]>): Dimension[] {
+    const named = [...new Set(metrics)].map((name) => this.catalog.metric(name));
+    const all = new Map<string, Dimension>();
+    for (const { dimensions } of named.length > 0 ? named : this.catalog.metrics) {
+      for (const dimension of dimensions) if (!all.has(dimension.name)) all.set(dimension.name, dimension);
     }
+    return [...all.values()].filter(({ name }) => named.every((metric) => hasDimension(metric, name)));
   }
 
-  async timeSeries(question: Question, budget: Budget = new Budget()): Promise<TimeSeries<SeriesView>> {
-    const plan = planQuestion(this.catalog, question);
-    const axes = await this.#axes.of(plan);
-    const [start, end] = periodsTouching(axes, plan);
-    budget.spend(plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT));
-    for (const metric of plan.metrics) refuseHugeComputation(metric, plan, axes);
-    const blocks = await Promise.all(
-      plan.metrics.map((metric) => this.#blocks.covering(metric, plan, axes, start, end)),
-    );
-    const series: SeriesView[] = [];
-    blocks.forEach((block, index) => {
-      const metric = (plan.metrics[index] as Metric).name;
-      axes.slices.forEach((slice, row) => {
-        const first = row * block.width + start - block.start;
-        series.push({ metric, slice, block, start: first, end: first + end - start });
-      });
-    });
-    return { dates: axes.dates.slice(start, end), partial: axes.partial.slice(start, end), series };
-  }
-
-  /** The rows that `metrics_cube` has, so each metric keeps to its own span and slices. */
-  async cubePage(question: Question, options: PageOptions, budget: Budget = new Budget()): Promise<CubePage> {
-    const { metrics, grain, slicing, from, to } = planQuestion(this.catalog, question);
-    budget.spend((pageSize(options) + USUAL_QUERY_COST) * VALUES_PER_OBJECT);
-    const requests = metrics.map((metric) => ({ metric, sheet: { facts: metric.facts, grain, slicing }, from, to }));
-    for (const { metric, sheet } of requests) {
-      if (!isStored(metric, sheet)) refuseHugeComputation(metric, sheet, await this.#axes.of(sheet));
-    }
-    return readCubePage(this, requests, options);
-  }
-
-  /** The values that a dimension has in the rows of a metric's facts, in the order of its slices. */
-  async dimensionValues(metric: Metric, dimension: string): Promise<(string | null)[]> {
-    const alone = slicingOf([dimension]);
-    const slicing = [alone, ...metric.builtSlicings].find(
-      (it) => metric.builtSlicings.includes(it) && dimensionsOf(it).includes(dimension),
-    );
-    if (slicing === undefined) throw notBuilt(metric, alone);
-    const { slices } = await this.#axes.of({ facts: metric.facts, grain: 'year', slicing });
-    return [...new Set(slices.map((slice) => slice[dimension] ?? null))];
-  }
-
-  /** The first and last anchor date of a metric's facts. */
-  spanOf(metric: Metric): { first: string | null; last: string | null } {
-    const spans = this.manifest.spans.filter(({ fact }) => metric.facts.includes(fact));
-    const days = spans.flatMap(({ firstDay, lastDay }) => (firstDay && lastDay ? [firstDay, lastDay] : [])).sort();
-    return { first: days[0] ?? null, last: days.at(-1) ?? null };
+  /** In the order of slices. */
+  async dimensionValues(
+    { dimension, metrics, search, where, first }: ValuesQuestion,
+    budget: Budget = new Budget(),
+  ): Promise<(string | null)[]> {
+    const filters = [...(where ?? []), { dimension, contains: search }];
+    const named = (it: Filter): string[] => [it.dimension, ...(it.or ?? []).flatMap(named)];
+    const names = metrics?.length
+      ? metrics
+      : this.metrics({ dimensions: filters.flatMap(named) }).map(({ name }) => name);
+    const plan = planQuestion(this.build, { metrics: names, grain: 'all', by: [dimension], where: filters });
+    const limit = checkCount(first, 'first', 0, 2 ** 31 - 1);
+    budget.spend(VALUES_PER_QUERY / 10);
+    const found = await this.#series.computed.ranked({ ...plan, metrics: [] }, [], limit);
+    budget.spend(found.length);
+    return found.map(([value = null]) => value);
   }
 }
 
-/** Even an empty page runs a query, which takes about as long as making this many rows. */
-const USUAL_QUERY_COST = 1000;
-
-function refuseHugeComputation(metric: Metric, sheet: Sheet, { dates, slices }: Axes): void {
-  if (metric.whenEmpty !== 'varies' || isStored(metric, sheet) || dates.length * slices.length <= MOST_FRAME_CELLS)
-    return;
-  const message = `"${metric.name}" would be computed over more than ${MOST_FRAME_CELLS.toLocaleString('en')} cells.`;
-  throw new MetricubeError('TOO_LARGE', message, 'Ask for a coarser grain or fewer dimensions.');
+function hasDimension({ dimensions }: Metric, name: string): boolean {
+  return dimensions.some((dimension) => dimension.name === name);
 }

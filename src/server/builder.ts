@@ -16,7 +16,7 @@ export interface RequestContext {
 export const builder = new SchemaBuilder<{
   Context: RequestContext;
   DefaultFieldNullability: false;
-  Scalars: { Date: { Input: string; Output: string }; JSON: { Input: never; Output: unknown } };
+  Scalars: { Date: { Input: string; Output: string }; JSON: { Input: unknown; Output: unknown } };
 }>({ defaultFieldNullability: false });
 
 builder.queryType({ description: 'Questions about the metrics of the latest build.' });
@@ -33,15 +33,19 @@ builder.scalarType('Date', {
   parseLiteral: (node) => parseDate('value' in node && node.kind !== Kind.ENUM ? node.value : node.kind),
 });
 
-builder.scalarType('JSON', { description: 'Any JSON value.', serialize: (value) => value });
+builder.scalarType('JSON', {
+  description: 'Any JSON value.',
+  serialize: (value) => value,
+  parseValue: (value) => value,
+});
 
 const GRAIN_DESCRIPTIONS = {
-  day: 'A UTC day.',
-  week: 'Monday to Sunday.',
+  day: "A day in the project's time zone.",
+  week: "Seven days from the project's first day of the week.",
   month: 'A calendar month.',
-  quarter: 'A calendar quarter.',
-  year: 'A calendar year.',
-  all: 'The whole range as one period. Not supported yet.',
+  quarter: "A quarter of the project's fiscal year.",
+  year: "The project's fiscal year.",
+  all: 'Exactly the days from "from" to "to", as one period.',
 };
 
 export const GrainType = builder.enumType('Grain', {

@@ -1,13 +1,14 @@
 import { type CubePage, type CubeRow, LARGEST_PAGE, USUAL_PAGE } from '../query/cube-page.js';
 import { builder } from './builder.js';
 import { questionArgs } from './question-args.js';
+import { SourceType } from './source-type.js';
 
 const CubeRowType = builder.objectRef<CubeRow>('CubeRow').implement({
   description: 'One metric for one period and slice: a row of the metrics_cube table.',
   fields: (t) => ({
     metric_model: t.exposeString('metric_model', { description: 'The name of the metric.' }),
     anchor_date: t.expose('anchor_date', { type: 'Date', description: 'The first day of the period.' }),
-    date_grain: t.exposeString('date_grain', { description: 'day, week, month, quarter or year.' }),
+    date_grain: t.exposeString('date_grain', { description: 'day, week, month, quarter, year or all.' }),
     slice_object: t.expose('slice_object', {
       type: 'JSON',
       description: 'The value of each dimension, as text or null.',
@@ -59,6 +60,7 @@ const ConnectionType = builder.objectRef<CubePage>('CubeRowConnection').implemen
     }),
     edges: t.expose('edges', { type: [EdgeType], description: 'The rows with their cursors.' }),
     pageInfo: t.field({ type: PageInfoType, description: 'How to get the next page.', resolve: (page) => page }),
+    sources: t.expose('sources', { type: [SourceType], description: 'What was read for each metric, and why.' }),
     totalCount: t.int({ description: 'The number of rows on all pages.', resolve: (page) => page.totalCount() }),
   }),
 });

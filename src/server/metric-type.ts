@@ -1,8 +1,7 @@
 import { type Dimension, dimensionsOf, type Metric } from '../catalog/catalog.js';
-import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { VALUES_PER_OBJECT } from '../query/budget.js';
 import { builder, GrainType, type RequestContext } from './builder.js';
-import { viewArgs } from './question-args.js';
+import { FilterType, seriesArgs, viewArgs } from './question-args.js';
 import { TimeSeriesType } from './time-series-type.js';
 
 /** Inputs and dependants form cycles, so a short query could ask for an endless answer. */
@@ -11,25 +10,29 @@ function paidFor<Item>({ budget }: RequestContext, items: readonly Item[]): read
   return items;
 }
 
-const DimensionType = builder.objectRef<Dimension & { metric: Metric }>('Dimension').implement({
-  description: 'Something that a metric can be sliced by.',
-  fields: (t) => ({
-    name: t.exposeString('name', { description: 'The name to use in "by".' }),
-    label: t.exposeString('label', { description: 'The name to show to people.' }),
-    description: t.exposeString('description', { nullable: true, description: 'What it means.' }),
-    values: t.stringList({
-      nullable: { list: true, items: true },
-      description: "Its values in the rows of the metric's facts. An error where no built slice has the dimension.",
-      args: { first: t.arg.int({ description: 'How many at most. All by default.' }) },
-      async resolve({ metric, name }, { first }, { cube, budget }) {
-        if ((first ?? 0) < 0) throw new MetricubeError('INVALID_ARGUMENT', '"first" cannot be negative.');
-        const values = await cube.dimensionValues(metric, name);
-        budget.spend(values.length);
-        return values.slice(0, first ?? undefined);
-      },
+const valuesArgs = builder.args((t) => ({
+  search: t.string({ description: 'Text that a value must contain, in any letter case.' }),
+  where: t.field({ type: [FilterType], description: 'Only values in the rows that pass these filters.' }),
+  first: t.int({ description: 'How many at most. All by default.' }),
+}));
+
+const DimensionType = builder
+  .objectRef<Dimension & { metrics: readonly string[] | null | undefined }>('Dimension')
+  .implement({
+    description: 'Something that a metric can be sliced and filtered by.',
+    fields: (t) => ({
+      name: t.exposeString('name', { description: 'The name to use in "by" and "where".' }),
+      label: t.exposeString('label', { description: 'The name to show to people.' }),
+      description: t.exposeString('description', { nullable: true, description: 'What it means.' }),
+      values: t.stringList({
+        nullable: { list: true, items: true },
+        description: 'Its values in the facts of the metrics that it was listed for, in the order of slices.',
+        args: valuesArgs,
+        resolve: ({ metrics, name }, args, { cube, budget }) =>
+          cube.dimensionValues({ ...args, dimension: name, metrics }, budget),
+      }),
     }),
-  }),
-});
+  });
 
 const KindType = builder.enumType('MetricKind', {
   description: 'How a metric is defined.',
@@ -51,28 +54,33 @@ MetricType.implement({
     kind: t.expose('kind', { type: KindType, description: 'Whether it aggregates rows or combines other metrics.' }),
     definition: t.exposeString('calculation', { description: 'The formula, or the aggregate and its filter.' }),
     facts: t.exposeStringList('facts', { description: 'The facts that it reads, directly or not.' }),
-    grains: t.expose('grains', { type: [GrainType], description: 'The grains that it can be asked at.' }),
+    grains: t.field({
+      type: [GrainType],
+      description: 'The grains that it can be asked at.',
+      resolve: ({ grains }) => [...grains, 'all' as const],
+    }),
     dimensions: t.field({
       type: [DimensionType],
       description: 'What it can be sliced by: the dimensions that all its facts share.',
-      resolve: (metric, _args, context) => paidFor(context, metric.dimensions).map((it) => ({ ...it, metric })),
+      resolve: (metric, _args, context) =>
+        paidFor(context, metric.dimensions).map((it) => ({ ...it, metrics: [metric.name] })),
     }),
     slices: t.field({
       type: t.listRef(t.listRef('String')),
-      description: 'The sets of dimensions that are built, each a valid "by". The empty one is the total.',
+      description: 'The sets of dimensions that are built ahead, and so are quickest. The empty one is the total.',
       resolve: (metric) => metric.builtSlicings.map(dimensionsOf),
     }),
     firstDate: t.field({
       type: 'Date',
       nullable: true,
       description: 'The first date in its facts.',
-      resolve: (metric, _args, { cube }) => cube.spanOf(metric).first,
+      resolve: (metric, _args, { cube }) => cube.build.spanOf(metric.facts)?.first,
     }),
     lastDate: t.field({
       type: 'Date',
       nullable: true,
       description: 'The last date in its facts.',
-      resolve: (metric, _args, { cube }) => cube.spanOf(metric).last,
+      resolve: (metric, _args, { cube }) => cube.build.spanOf(metric.facts)?.last,
     }),
     inputs: t.field({
       type: [MetricType],
@@ -88,7 +96,7 @@ MetricType.implement({
       type: TimeSeriesType,
       nullable: true,
       description: 'Its own values over time. An error where it lacks the grain or a dimension.',
-      args: viewArgs,
+      args: { ...viewArgs, ...seriesArgs },
       resolve: (metric, view, { cube, budget }) => cube.timeSeries({ ...view, metrics: [metric.name] }, budget),
     }),
   }),
@@ -98,8 +106,28 @@ builder.queryFields((t) => ({
   metrics: t.field({
     type: [MetricType],
     description: 'The metrics of the project, in the order they are defined.',
-    args: { search: t.arg.string({ description: 'Words that must all be in the name, label or description.' }) },
-    resolve: (_root, { search }, context) => paidFor(context, context.cube.catalog.search(search ?? '')),
+    args: {
+      search: t.arg.string({ description: 'Words that must all be in the name, label or description.' }),
+      dimensions: t.arg.stringList({ description: 'Only metrics that can be sliced by all of these.' }),
+    },
+    resolve: (_root, args, context) => paidFor(context, context.cube.metrics(args)),
+  }),
+  dimensions: t.field({
+    type: [DimensionType],
+    description: 'The dimensions that some metrics all have. Without "metrics", those that any metric has.',
+    args: { metrics: t.arg.stringList({ description: 'The names of the metrics.' }) },
+    resolve: (_root, { metrics }, context) =>
+      paidFor(context, context.cube.dimensions(metrics)).map((it) => ({ ...it, metrics })),
+  }),
+  dimensionValues: t.stringList({
+    nullable: { list: false, items: true },
+    description: 'The values of one dimension, in the order of slices.',
+    args: {
+      dimension: t.arg.string({ required: true, description: 'The name of the dimension.' }),
+      metrics: t.arg.stringList({ description: 'Whose facts to look in. By default, all that have the dimension.' }),
+      ...valuesArgs,
+    },
+    resolve: (_root, args, { cube, budget }) => cube.dimensionValues(args, budget),
   }),
   metric: t.field({
     type: MetricType,

@@ -1,6 +1,8 @@
 import { type GraphQLSchema, printSchema } from 'graphql';
 import { builder } from './builder.js';
+import './cohort-type.js';
 import './cube-type.js';
+import './fact-rows-type.js';
 import './metric-type.js';
 import './time-series-type.js';
 

@@ -1,6 +1,6 @@
 import { type ResponsePath, responsePathAsArray } from 'graphql';
 import type { Block } from '../query/blocks.js';
-import { type SeriesView, valuesOf } from '../query/time-series.js';
+import { type ValuesView, valuesOf } from '../query/time-series.js';
 
 // A large answer is nearly all numbers, and checking and printing each one would be nearly all of its cost.
 // So a block is printed once, and answers are cut from that text.
@@ -27,9 +27,9 @@ function print(block: Block): PrintedBlock {
 
 /** Stands for a list of values in a result. Any other way of writing the result still gets them from `toJSON`. */
 class ValuesText {
-  readonly #series: SeriesView;
+  readonly #series: ValuesView;
 
-  constructor(series: SeriesView) {
+  constructor(series: ValuesView) {
     this.#series = series;
   }
 
@@ -49,11 +49,11 @@ type Container = Record<string | number, unknown>;
 
 /** The `values` fields of one request, which pass through the executor as empty lists and are filled in after. */
 export class SplicedValues {
-  readonly #deferred: { series: SeriesView; path: ResponsePath }[] = [];
+  readonly #deferred: { series: ValuesView; path: ResponsePath }[] = [];
   /** The objects and lists that have values somewhere inside. The rest is left to JSON.stringify. */
   readonly #holders = new Set<unknown>();
 
-  defer(series: SeriesView, path: ResponsePath): never[] {
+  defer(series: ValuesView, path: ResponsePath): never[] {
     this.#deferred.push({ series, path });
     return [];
   }

@@ -28,3 +28,9 @@ export function columnType(name: string): ColumnType {
   const family = FAMILIES.find(([, pattern]) => pattern.test(name))?.[0] ?? 'other';
   return { name, family, scale: Number(/^DECIMAL\(\d+, ?(\d+)\)$/.exec(name)?.[1] ?? 0) };
 }
+
+/** Types of one kind can be matched with each other as keys. */
+export function keyKind({ family }: ColumnType): TypeFamily {
+  if (family === 'float') return 'exact';
+  return family === 'timestamp' || family === 'instant' ? 'date' : family;
+}

@@ -16,6 +16,8 @@ export interface Step {
   readonly table: Sql;
   readonly purpose?: string;
   readonly query: Sql;
+  /** A query for true or false. If true, the step could add nothing, and its table may be left empty. */
+  readonly isSpare?: Sql;
 }
 
 const LINE_WIDTH = 90;
@@ -40,6 +42,11 @@ export function named(value: Sql, name: string): Sql {
 
 export function nested(query: Sql): Sql {
   return sql`(\n  ${query}\n)`;
+}
+
+/** Columns or keywords chosen by the program. */
+export function plain(...names: readonly string[]): Sql[] {
+  return names.map(raw);
 }
 
 const WIDEST_UNION = 32;

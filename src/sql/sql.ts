@@ -54,7 +54,11 @@ function append(lines: string[], more: readonly string[], indent: string): void 
 
 function toSql(value: SqlValue): Sql {
   if (value instanceof Sql) return value;
-  if (typeof value === 'string') return raw(`'${value.replaceAll("'", "''")}'`);
+  if (typeof value === 'string') {
+    // A NUL would end the statement where it stands.
+    if (value.includes('\0')) return sql`array_to_string([${value.split('\0')}], chr(0))`;
+    return raw(`'${value.replaceAll("'", "''")}'`);
+  }
   if (typeof value === 'object' && value !== null) return join(value, ', ');
   // Bare, a negative number after a minus sign would start a comment.
   return raw(String(value).startsWith('-') ? `(${value})` : String(value));

@@ -1,17 +1,19 @@
+import type { Calendar } from '../catalog/calendar.js';
 import type { Fact, Metric } from '../catalog/catalog.js';
-import type { Precision, Tables } from '../compiler/schema.js';
+import type { FactRows, StoredTable } from '../compiler/fact-rows.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
-import type { Layout } from '../planner/plan-layout.js';
-import { identifier, type Sql, sql } from '../sql/sql.js';
+import type { Layout } from '../planner/layout.js';
+import { identifier, raw, Sql, sql } from '../sql/sql.js';
 import type { Database } from '../warehouse/database.js';
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 /** The schema of cube.duckdb that holds the tables behind the views. */
 export const STORE = 'store';
 export const MANIFEST = 'build manifest';
 
-const stored = (name: string): Sql => identifier(STORE, name);
-export const PUBLISHED_TABLES: Tables = { kept: stored, scratch: identifier };
+export function storeTable(name: string): Sql {
+  return identifier(STORE, name);
+}
 
 export interface FactSpan {
   readonly fact: string;
@@ -22,12 +24,8 @@ export interface FactSpan {
   readonly undatedCount: number;
 }
 
-export interface BuiltRelation {
+export interface BuiltRelation extends StoredTable {
   readonly name: string;
-  readonly source?: string | undefined;
-  readonly table: string;
-  /** A Parquet file in the build's folder, where it is not a table of the models file. */
-  readonly file?: string | undefined;
   readonly rowCount: number;
 }
 
@@ -39,19 +37,31 @@ export interface Manifest {
   readonly facts: readonly Fact[];
   readonly metrics: readonly Metric[];
   readonly layout: Layout;
-  readonly precisions: readonly (readonly [metric: string, Precision])[];
+  readonly calendar: Calendar;
+  readonly rows: readonly FactRows[];
   readonly spans: readonly FactSpan[];
   readonly relations: readonly BuiltRelation[];
 }
 
-export function relationTable({ source, table }: Pick<BuiltRelation, 'source' | 'table'>): Sql {
+export function relationTable({ source, table }: StoredTable): Sql {
   // With its schema, a model cannot be shadowed by a common table expression of the same name.
   return identifier(source ?? 'main', table);
 }
 
+/** JSON has no maps and no SQL, so each is written as an object with one key that no name can be. */
+export function printManifest(manifest: Manifest): string {
+  return JSON.stringify(manifest, (_key, value) => {
+    if (value instanceof Sql) return { $sql: value.text };
+    return value instanceof Map ? { $map: [...value] } : value;
+  });
+}
+
 export async function readManifest(cube: Database): Promise<Manifest> {
-  const { manifest } = await cube.row<{ manifest: string }>(sql`select manifest from ${stored(MANIFEST)}`);
-  const parsed: Manifest = JSON.parse(manifest);
+  const { manifest } = await cube.row<{ manifest: string }>(sql`select manifest from ${storeTable(MANIFEST)}`);
+  const parsed: Manifest = JSON.parse(manifest, (_key, value) => {
+    if (value?.$sql !== undefined) return raw(value.$sql);
+    return value?.$map ? new Map(value.$map) : value;
+  });
   if (parsed.format === FORMAT_VERSION) return parsed;
   const message = `The build has format ${parsed.format}, and this version of Metricube reads format ${FORMAT_VERSION}.`;
   throw new MetricubeError('UNREADABLE_BUILD', message, 'Upgrade Metricube, or run "metricube build".');

@@ -1,6 +1,6 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBVector } from '@duckdb/node-api';
 import { type Column, columnType } from '../sql/column-type.js';
-import { raw, type Sql } from '../sql/sql.js';
+import { raw, type Sql, sql } from '../sql/sql.js';
 import { toSqlError } from './sql-error.js';
 
 export interface DatabaseOptions {
@@ -15,22 +15,14 @@ const SETTINGS = {
   storage_compatibility_version: 'v1.0.0',
 };
 
-/** A DuckDB database. Each call has a connection of its own, so calls can run side by side. */
-export class Database {
-  readonly #instance: DuckDBInstance;
-  readonly #running = new Set<Promise<unknown>>();
+type Connect = <Result>(use: (connection: DuckDBConnection) => Promise<Result>) => Promise<Result>;
 
-  private constructor(instance: DuckDBInstance) {
-    this.#instance = instance;
-  }
+/** Somewhere to run SQL. */
+export class Session {
+  readonly #connected: Connect;
 
-  static async open(path: string, { readOnly, settings }: DatabaseOptions = {}): Promise<Database> {
-    const options = { ...SETTINGS, access_mode: readOnly ? 'read_only' : 'read_write', ...settings };
-    const database = new Database(await DuckDBInstance.create(path, options).catch(rethrow));
-    // The machine's zone and locale must not reach a result.
-    const globals = [`TimeZone = 'UTC'`, `Calendar = 'gregorian'`, 'errors_as_json = true'];
-    await database.run(raw(globals.map((setting) => `set global ${setting}`).join('; ')));
-    return database;
+  constructor(connected: Connect) {
+    this.#connected = connected;
   }
 
   /** Resolves to the number of rows written. */
@@ -82,21 +74,54 @@ export class Database {
       }));
     });
   }
+}
+
+/** A DuckDB database. Each call has a connection of its own, so calls can run side by side. */
+export class Database extends Session {
+  readonly #instance: DuckDBInstance;
+  readonly #running: Set<Promise<unknown>>;
+  readonly #connect: Connect;
+
+  private constructor(instance: DuckDBInstance) {
+    const running = new Set<Promise<unknown>>();
+    const connect: Connect = (use) => {
+      const call = instance
+        .connect()
+        .then((connection) => use(connection).finally(() => connection.closeSync()))
+        .catch(rethrow)
+        .finally(() => running.delete(call));
+      running.add(call);
+      return call;
+    };
+    super(connect);
+    this.#instance = instance;
+    this.#running = running;
+    this.#connect = connect;
+  }
+
+  static async open(path: string, { readOnly, settings }: DatabaseOptions = {}): Promise<Database> {
+    const options = { ...SETTINGS, access_mode: readOnly ? 'read_only' : 'read_write', ...settings };
+    const database = new Database(await DuckDBInstance.create(path, options).catch(rethrow));
+    // The machine's zone and locale must not reach a result.
+    const globals = [`TimeZone = 'UTC'`, `Calendar = 'gregorian'`, 'errors_as_json = true'];
+    await database.run(raw(globals.map((setting) => `set global ${setting}`).join('; ')));
+    return database;
+  }
+
+  /** The zone in which instants have their days, and plain timestamps their instants. */
+  async useTimezone(timezone: string): Promise<void> {
+    if (timezone !== 'UTC') await this.run(sql`set global TimeZone = ${timezone}`);
+  }
+
+  /** Work on one connection, one call at a time. Its temporary tables go when it ends. */
+  session<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+    return this.#connect((connection) => work(new Session((use) => use(connection).catch(rethrow))));
+  }
 
   /** Waits for running calls, then writes out and releases the files. */
   async close(): Promise<void> {
     await Promise.allSettled(this.#running);
     this.#instance.closeSync();
-  }
-
-  #connected<Result>(use: (connection: DuckDBConnection) => Promise<Result>): Promise<Result> {
-    const call = this.#instance
-      .connect()
-      .then((connection) => use(connection).finally(() => connection.closeSync()))
-      .catch(rethrow)
-      .finally(() => this.#running.delete(call));
-    this.#running.add(call);
-    return call;
   }
 }
 

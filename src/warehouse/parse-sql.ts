@@ -17,6 +17,8 @@ export interface ParsedQuery {
   readonly references: readonly ColumnReference[];
   /** The index of the opening quote of each relative path that it reads. */
   readonly relativePaths: readonly number[];
+  /** Whether its values depend on more than the row: on the clock, on chance, or on what a subquery reads. */
+  readonly canChange: boolean;
 }
 
 interface SyntaxTree {
@@ -40,8 +42,16 @@ export async function parseQuery(database: Database, text: string): Promise<Pars
     outputCount: outputs.length,
     references: referencesIn(outputs, text),
     relativePaths: relativePathsIn(statements, text),
+    canChange: UNSTABLE.test(tree),
   };
 }
+
+const UNSTABLE_NAMES = String.raw`(get_)?current_\w+|localtime\w*|now|today|ago|transaction_timestamp|random|uuid(v\d)?|gen_random_uuid`;
+/** Quotes inside the user's strings are escaped in the tree, so only its own keys can match. */
+const UNSTABLE = new RegExp(
+  String.raw`"class":"(SUBQUERY|STAR)"|"function_name":"(age|${UNSTABLE_NAMES})"|"column_names":\["(current_(date|time\w*)|localtime\w*)"\]`,
+  'i',
+);
 
 const NAME = String.raw`(?:"(?:[^"]|"")*"|[\w$\u0080-\uffff]+)`;
 /** The parser's own range for a column takes in any brackets and comments around it. */

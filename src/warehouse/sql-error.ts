@@ -28,7 +28,7 @@ export function characterIndex(text: string, byteOffset: number): number {
 }
 
 export function toSqlError(error: unknown): unknown {
-  if (!(error instanceof Error)) return error;
+  if (!(error instanceof Error) || error.name !== 'Error') return error;
   const start = error.message.indexOf('{"exception_type"');
   if (start === -1) {
     const kind = /^([\w ]+) Error: /.exec(error.message)?.[1];

@@ -1,137 +1,138 @@
 // What a number means, written as slowly and plainly as possible: row by row, in exact fractions.
 // It shares no code with src/.
+import { hundredths, OPERATIONS, toNumber } from './fractions.js';
+import { baseValue, rowsRead } from './naive-bases.js';
+import { dayOf, fitsGrain, isoDay, periodAround, plus, stepOf, touches } from './naive-calendar.js';
 
-const DAY = 86_400_000;
-export const isoDay = (day) => new Date(day * DAY).toISOString().slice(0, 10);
-export const dayOf = (iso) => Date.parse(iso) / DAY;
+export const WINDOWS = ['cumulative', 'rolling', 'to_date'];
 
-function addMonths(day, months) {
-  const date = new Date(day * DAY);
-  const [year, month] = [date.getUTCFullYear(), date.getUTCMonth() + months];
-  const longest = new Date(Date.UTC(year, month + 1, 0)).getUTCDate();
-  return Date.UTC(year, month, Math.min(date.getUTCDate(), longest)) / DAY;
+function passes(row, filter) {
+  const value = row[filter.dimension];
+  const compared = (bound, holds) =>
+    bound === undefined ||
+    (value !== null && (filter.dimension === 'size' ? holds(Number(value), Number(bound)) : holds(value, bound)));
+  const own =
+    (filter.in?.includes(value) ?? true) &&
+    !filter.notIn?.includes(value) &&
+    (filter.contains === undefined || (value?.toLowerCase().includes(filter.contains.toLowerCase()) ?? false)) &&
+    compared(filter.gte, (a, b) => a >= b) &&
+    compared(filter.lt, (a, b) => a < b);
+  return own || (filter.or ?? []).some((other) => passes(row, other));
 }
 
-const MONTHS = { month: 1, quarter: 3, year: 12 };
-
-function periodAround(day, grain) {
-  const date = new Date(day * DAY);
-  if (grain === 'day') return { first: day, last: day };
-  if (grain === 'week') {
-    const first = day - ((date.getUTCDay() + 6) % 7);
-    return { first, last: first + 6 };
-  }
-  const first = Date.UTC(date.getUTCFullYear(), date.getUTCMonth() - (date.getUTCMonth() % MONTHS[grain])) / DAY;
-  return { first, last: addMonths(first, MONTHS[grain]) - 1 };
-}
-
-function shifted(period, grain, sign, by) {
-  if (!by) return periodAround(sign < 0 ? period.first - 1 : period.last + 1, grain);
-  const [count, unit] = by;
-  if (!MONTHS[unit]) return periodAround(period.first + sign * count * (unit === 'week' ? 7 : 1), grain);
-  const months = sign * count * MONTHS[unit];
-  return periodAround(grain === 'week' ? period.first + (months / 12) * 364 : addMonths(period.first, months), grain);
-}
-
-function fitsGrain([count, unit], grain) {
-  if (grain === 'day') return true;
-  if (!MONTHS[unit]) return grain === 'week' && (unit === 'week' || count % 7 === 0);
-  return (count * MONTHS[unit]) % (MONTHS[grain] ?? 12) === 0;
-}
-
-// A fraction is [numerator, denominator], with a positive denominator.
-const whole = (number) => [BigInt(number), 1n];
-const over = (a, b) => (b[0] === 0n ? null : b[0] < 0n ? [-a[0] * b[1], -a[1] * b[0]] : [a[0] * b[1], a[1] * b[0]]);
-const isLess = (a, b) => a[0] * b[1] < b[0] * a[1];
-const OPERATIONS = {
-  '+': (a, b) => [a[0] * b[1] + b[0] * a[1], a[1] * b[1]],
-  '-': (a, b) => [a[0] * b[1] - b[0] * a[1], a[1] * b[1]],
-  '*': (a, b) => [a[0] * b[0], a[1] * b[1]],
-  '/': over,
-  negate: (a) => [-a[0], a[1]],
-  abs: (a) => (a[0] < 0n ? [-a[0], a[1]] : a),
-  square: (a) => [a[0] * a[0], a[1] * a[1]],
-  least: (a, b) => (isLess(a, b) ? a : b),
-  greatest: (a, b) => (isLess(a, b) ? b : a),
-};
-
-function aggregate({ agg, countsRows }, rows) {
-  const cents = rows.map((row) => row.cents).filter((it) => it !== null);
-  const sum = [BigInt(cents.reduce((a, b) => a + b, 0)), 100n];
-  if (agg === 'count') return whole((countsRows ? rows : cents).length);
-  if (agg === 'sum') return sum;
-  if (cents.length === 0) return null;
-  return agg === 'avg' ? over(sum, whole(cents.length)) : [BigInt(Math[agg](...cents)), 100n];
-}
+const isInSlice = (row, slice) => Object.entries(slice).every(([name, value]) => row[name] === value);
 
 /**
- * `facts` maps a name to rows of { day, kind, cents, ...dimensions }. `metrics` maps a name to a node:
- * { op: 'base', fact, agg, keeps }, { op: 'metric', name }, { op: 'number', hundredths } or { op, operands, by }.
+ * `facts` maps a name to its rows. `metrics` maps a name to a node: { op: 'base', fact, agg, keeps, ... },
+ * { op: 'metric', name }, { op: 'number', hundredths } or { op, operands, by }.
  */
-export function naiveEvaluator(facts, metrics) {
+export function naiveEvaluator(facts, metrics, calendar) {
   const partsOf = (node) => [
     node,
     ...(node.op === 'metric' ? [metrics[node.name]] : (node.operands ?? [])).flatMap(partsOf),
   ];
   const factsOf = (node) => [...new Set(partsOf(node).flatMap((part) => part.fact ?? []))];
   const datedRows = (names) => names.flatMap((name) => facts[name]).filter((row) => row.day !== null);
+  const spans = new WeakMap();
   function spanOf(names) {
     const days = datedRows(names).map((row) => row.day);
     return { first: Math.min(...days), last: Math.max(...days) };
   }
-  const touches = (a, b) => a.first <= b.last && b.first <= a.last;
+  const spanOfNode = (node) => spans.get(node) ?? spans.set(node, spanOf(factsOf(node))).get(node);
+  const range = (first, last) => ({ first, last, length: [last - first + 1, 'day'] });
 
-  function evaluate(node, window, grain, slice) {
+  /** `passed` lists each period that the offsets so far started from, with the step that they took. */
+  function evaluate(node, window, cell, passed = []) {
     const [operand] = node.operands ?? [];
-    if (node.op === 'number') return [BigInt(node.hundredths), 100n];
-    if (node.op === 'metric') return evaluate(metrics[node.name], window, grain, slice);
-    if (node.op === 'total') return evaluate(operand, window, grain, {});
-    if (node.op === 'cumulative') return evaluate(operand, { first: -Infinity, last: window.last }, grain, slice);
+    if (node.op === 'number') return hundredths(node.hundredths);
+    if (node.op === 'metric') return evaluate(metrics[node.name], window, cell, passed);
+    if (node.op === 'total') return evaluate(operand, window, { ...cell, inSlice: () => true }, passed);
+    if (node.op === 'base') return baseValue(node, facts, window, (row) => cell.keeps(row) && cell.inSlice(row));
+    if (node.op === 'cumulative') return evaluate(operand, { ...window, first: -Infinity }, cell);
+    if (node.op === 'rolling' || node.op === 'to_date') {
+      const end = spanOfNode(operand).last;
+      const cutAt = [...passed, { window }].findIndex((it) => it.window.first <= end && end < it.window.last);
+      const last = cutAt < 0 ? window.last : passed.slice(cutAt).reduce((day, it) => plus(day, it.step, it.sign), end);
+      const length = node.op === 'rolling' ? node.by : [1, node.unit];
+      const first = node.op === 'rolling' ? plus(last + 1, length, -1) : periodAround(last, node.unit, calendar).first;
+      return evaluate(operand, { first, last, length }, cell);
+    }
     if (node.op === 'prior' || node.op === 'next') {
-      const period = shifted(window, grain, node.op === 'prior' ? -1 : 1, node.by);
-      return touches(period, spanOf(factsOf(operand))) ? evaluate(operand, period, grain, slice) : null;
+      const [sign, step] = [node.op === 'prior' ? -1 : 1, node.by ? stepOf(node.by, cell.grain) : window.length];
+      const first = plus(window.first, step, sign);
+      const moved =
+        cell.grain === 'all' ? range(first, plus(window.last, step, sign)) : periodAround(first, cell.grain, calendar);
+      return touches(moved, spanOfNode(operand))
+        ? evaluate(operand, moved, cell, [...passed, { window, step, sign }])
+        : null;
     }
-    if (node.op === 'base') {
-      const inSlice = (row) => Object.entries(slice).every(([name, value]) => row[name] === value);
-      const inWindow = (row) => row.day >= window.first && row.day <= window.last;
-      return aggregate(
-        node,
-        datedRows([node.fact]).filter((row) => inWindow(row) && inSlice(row) && node.keeps(row)),
-      );
-    }
-    const values = node.operands.map((it) => evaluate(it, window, grain, slice));
+    const values = node.operands.map((it) => evaluate(it, window, cell, passed));
     if (node.op === 'coalesce') return values.find((value) => value !== null) ?? null;
     return values.includes(null) ? null : OPERATIONS[node.op](...values);
   }
 
-  return {
-    movesInTime: (node) => partsOf(node).some((part) => ['cumulative', 'prior', 'next'].includes(part.op)),
-    hasGrain: (name, grain) => partsOf(metrics[name]).every((part) => !part.by || fitsGrain(part.by, grain)),
-    answer({ metrics: names, grain, by, from, to }) {
-      const read = [...new Set(names.flatMap((name) => factsOf(metrics[name])))];
-      const span = spanOf(read);
-      const range = { first: from ? dayOf(from) : -Infinity, last: to ? dayOf(to) : Infinity };
-      const periods = [];
-      for (let day = span.first; day <= span.last; day = periodAround(day, grain).last + 1) {
-        if (touches(periodAround(day, grain), range)) periods.push(periodAround(day, grain));
-      }
-      const found = datedRows(read).map((row) =>
-        JSON.stringify(Object.fromEntries(by.map((name) => [name, row[name]]))),
-      );
-      const slices = by.length === 0 ? [{}] : [...new Set(found)].map((text) => JSON.parse(text));
-      const lastDays = read.map((name) => spanOf([name]).last).filter(Number.isFinite);
-      const toNumber = (value) => value && Number((value[0] * 10n ** 30n) / value[1]) / 1e30;
-      return {
-        dates: periods.map(({ first }) => isoDay(first)),
-        partial: periods.map(({ last }) => lastDays.some((day) => last > day)),
-        series: names.flatMap((metric) =>
-          slices.map((slice) => ({
+  /** The one period of the grain `all`. An end that comes from a span never crosses the end that was given. */
+  function wholeRange(span, from, to) {
+    const own = span.first <= span.last ? span : { first: dayOf('2000-01-01'), last: dayOf('2000-01-01') };
+    const first = from ? dayOf(from) : Math.min(own.first, to ? dayOf(to) : Infinity);
+    return range(first, to ? dayOf(to) : Math.max(own.last, first));
+  }
+
+  function periodsOf(span, { grain, from, to }) {
+    const asked = { first: from ? dayOf(from) : -Infinity, last: to ? dayOf(to) : Infinity };
+    if (grain === 'all') return span.first <= span.last && touches(span, asked) ? [wholeRange(span, from, to)] : [];
+    const periods = [];
+    for (let day = span.first; day <= span.last; day = periodAround(day, grain, calendar).last + 1) {
+      periods.push(periodAround(day, grain, calendar));
+    }
+    return periods.filter((period) => touches(period, asked));
+  }
+
+  function answer(question) {
+    const { metrics: names, grain, by = [], where = [], from, to, only } = question;
+    const nodeOf = (it) => (typeof it === 'string' ? metrics[it] : it);
+    const read = [...new Set(names.flatMap((name) => factsOf(nodeOf(name))))];
+    const periods = periodsOf(spanOf(read), question);
+    const keeps = (row) => where.every((filter) => passes(row, filter));
+    const found = datedRows(read)
+      .filter(keeps)
+      .map((row) => JSON.stringify(Object.fromEntries(by.map((name) => [name, row[name]]))));
+    const slices = only ?? (by.length === 0 ? [{}] : [...new Set(found)].map((text) => JSON.parse(text)));
+    const cells = slices.map((slice) => ({ slice, inSlice: (row) => isInSlice(row, slice) }));
+    if (only) {
+      const slice = Object.fromEntries(by.map((name) => [name, '(other)']));
+      cells.push({ slice, inSlice: (row) => !only.some((it) => isInSlice(row, it)) });
+    }
+    const lastDays = read.map((name) => spanOf([name]).last).filter(Number.isFinite);
+    return {
+      periods,
+      dates: periods.map(({ first }) => isoDay(first)),
+      partial: periods.map(({ last }) => lastDays.some((day) => last > day)),
+      series: names.flatMap((metric) =>
+        cells.map(({ slice, inSlice }) => {
+          const node = nodeOf(metric);
+          const windows = grain === 'all' ? periods.map(() => wholeRange(spanOfNode(node), from, to)) : periods;
+          return {
             metric,
             slice,
-            values: periods.map((it) => toNumber(evaluate(metrics[metric], it, grain, slice))),
-          })),
-        ),
-      };
-    },
+            values: windows.map((it) => toNumber(evaluate(node, it, { grain, keeps, inSlice }))),
+          };
+        }),
+      ),
+    };
+  }
+
+  return {
+    /** `metrics` holds names or nodes. `only` lists the slices to answer for, and adds one for all the others. */
+    answer,
+    metrics,
+    movesInTime: (node) => partsOf(node).some((part) => [...WINDOWS, 'prior', 'next'].includes(part.op)),
+    hasGrain: (name, grain) =>
+      partsOf(metrics[name]).every(
+        (part) => !['prior', 'next'].includes(part.op) || !part.by || fitsGrain(part.by, grain),
+      ),
+    rowsOf: (name, period, slice, where) =>
+      rowsRead(metrics[name], facts, period, (row) => isInSlice(row, slice) && where.every((it) => passes(row, it))) ??
+      [],
   };
 }

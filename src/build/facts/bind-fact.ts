@@ -1,99 +1,179 @@
-import { AGGREGATES, type Aggregate } from '../../catalog/catalog.js';
-import type { FactRows, Measure } from '../../compiler/fact-rows.js';
-import type { Located } from '../../diagnostics/place.js';
-import type { FactDefinition, MetricDefinition } from '../../project/definitions.js';
-import { columnType } from '../../sql/column-type.js';
-import { sql } from '../../sql/sql.js';
+import { type BaseMetric, type Catalog, dimensionsOf } from '../../catalog/catalog.js';
+import type { Expression, FactRows, Lookup, Measure } from '../../compiler/fact-rows.js';
+import type { DimensionDefinition, FactDefinition, MetricDefinition } from '../../project/definitions.js';
+import { identifier } from '../../sql/sql.js';
+import { asSqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
 import { bindJoins, type TableFinder } from './bind-joins.js';
-import { type Amount, makeExact } from './exact-amounts.js';
-import { EXPECTED, expectType } from './expect-type.js';
-import { type BoundExpression, ExpressionBinder } from './expression-binder.js';
-import type { FactScope } from './fact-scope.js';
+import { type BoundMeasure, bindMeasure } from './bind-measure.js';
+import { repeatsDaily } from './estimate-repeats.js';
+import { makeExact } from './exact-amounts.js';
+import { type Bind, binderFor } from './expect-type.js';
+import type { BoundExpression } from './expression-binder.js';
+import { allJoined, columnNamed, type FactScope } from './fact-scope.js';
+import { freeze } from './keep-rows.js';
 import { findRowErrors, type RowCheck } from './row-errors.js';
 
-export interface BoundFact extends FactRows {
+export interface BoundFact {
   readonly definition: FactDefinition;
   readonly scope: FactScope;
-  readonly dimensions: ReadonlyMap<string, BoundExpression>;
-  /** Finds and reports the SQL that fails on some row. */
-  findRowErrors(): Promise<void>;
+  readonly bind: Bind;
+  /** The fact as it was written. */
+  readonly written: FactRows;
+  /** The same, unless its SQL could give other values later and was frozen. */
+  readonly rows: FactRows;
+  /** Reports the SQL that made a statement over its rows fail. */
+  blameRows(error: unknown): Promise<undefined>;
 }
 
 /** Where a project has other problems, errors in rows are looked for only this far, to fail quickly. */
 const ROWS_CHECKED_EARLY = 100_000;
+/** Coding a joined table's text pays only if each of its rows is looked up several times. */
+const FEWEST_USES_PER_ROW = 4;
 
 /** Checks all the SQL of a fact and its base metrics. Undefined where the project has any problem so far. */
 export async function bindFact(
   workshop: Workshop,
+  catalog: Catalog,
   definition: FactDefinition,
   metrics: readonly MetricDefinition[],
   findTable: TableFinder,
 ): Promise<BoundFact | undefined> {
-  const { database, problems } = workshop;
+  const { problems } = workshop;
   const scope = await bindJoins(workshop, definition, findTable);
   if (!scope) return undefined;
-  const binder = new ExpressionBinder(workshop, scope);
-  const { from } = binder;
-  async function bind(
-    written: Located | undefined,
-    key: string,
-    expected?: keyof typeof EXPECTED,
-  ): Promise<BoundExpression | undefined> {
-    const untyped = written && (await binder.bind(written));
-    return untyped && expected ? expectType(workshop, from, key, untyped, EXPECTED[expected]) : untyped;
-  }
-
+  const [bind, from] = [binderFor(workshop, scope), allJoined(scope)];
   const where = await bind(definition.where, '"where"', 'condition');
   const anchorDate = await bind(definition.anchorDate, '"anchor_date"', 'date');
-  const dimensions = new Map<string, BoundExpression>();
-  for (const { name, expr } of definition.dimensions) {
-    const value = await bind(expr, 'A dimension');
-    if (value?.type.family === 'nested')
-      problems.add(expr.placeOf(), `A dimension must be one value, but this is ${value.type.name}.`);
-    else if (value) dimensions.set(name.text, value);
-  }
-  const checks: RowCheck[] = [anchorDate, ...dimensions.values()].map((expression) => ({ expression }));
-  const measures = new Map<string, Measure>();
-  const amounts = new Map<string, Amount>();
-  for (const metric of metrics) {
-    const agg = metric.agg?.text.toLowerCase() ?? '';
-    const isAmount = agg !== 'count' && AGGREGATES.includes(agg as Aggregate);
-    const filter = await bind(metric.where, '"where"', 'condition');
-    const value = await bind(metric.expr, `The "expr" of ${agg}`, isAmount ? 'number' : undefined);
-    // Without its filter, an expression could fail on rows that it was never meant for.
-    if (filter || !metric.where) checks.push({ expression: filter }, { expression: value, onlyWhere: filter });
-    if (value && isAmount) amounts.set(metric.name.text, { value: asNumber(value), where: filter });
-    else measures.set(metric.name.text, { value, where: filter });
+  const dimensions = await bindNamed(bind, definition.dimensions, 'A dimension');
+  const details = await bindNamed(bind, definition.details ?? usualDetails(definition, scope), 'A detail');
+  const measures: BoundMeasure[] = [];
+  for (const metric of metrics) measures.push(await bindMeasure(bind, metric));
+
+  const plainly = (expressions: Iterable<BoundExpression | undefined>): RowCheck[] =>
+    [...expressions].map((expression) => ({ expression }));
+  const checks = [...plainly([anchorDate, ...dimensions.values(), ...details.values()]), ...measures.flatMap(checksOf)];
+  const find = (suspects: readonly RowCheck[], limit?: number): Promise<void> =>
+    findRowErrors(workshop, from, where, definition.where && !where ? [] : suspects, limit);
+  if (problems.count > 0 || !anchorDate) return void (await find(checks, ROWS_CHECKED_EARLY));
+  async function blameRows(error: unknown): Promise<undefined> {
+    const [[message], before] = [asSqlError(error).parts, problems.count];
+    await find(checks);
+    return problems.count > before ? undefined : problems.add(definition.name.placeOf(), message);
   }
 
-  const find = (limit?: number): Promise<void> =>
-    findRowErrors(workshop, from, where, definition.where && !where ? [] : checks, limit);
-  if (problems.count > 0 || !anchorDate) return void (await find(ROWS_CHECKED_EARLY));
+  // What the scan does not run would otherwise fail only when someone asked for it.
+  const built = catalog.fact(definition.name.text).builtSlicings.flatMap(dimensionsOf);
+  const unscanned = [
+    ...plainly([...details.values(), ...[...dimensions].flatMap(([name, it]) => (built.includes(name) ? [] : it))]),
+    ...measures.filter((it) => catalog.metric(it.definition.name.text).uses.length > 0).flatMap(checksOf),
+  ];
+  if (unscanned.some(({ expression }) => expression?.isColumn === false)) await find(unscanned);
+  if (problems.count > 0) return undefined;
   try {
-    const exact = await makeExact({ database, from, where: where?.sql }, [...amounts.values()]);
-    for (const [index, name] of [...amounts.keys()].entries()) measures.set(name, exact[index] as Amount);
+    const written = {
+      name: definition.name.text,
+      own: scope.own,
+      joins: scope.joins,
+      where,
+      anchorDate,
+      dimensions,
+      lookups: lookupsIn(dimensions, scope),
+      details,
+      measures: await exactMeasures(workshop, scope, where, measures),
+    };
+    for (const [name, measure] of written.measures) {
+      const { aggregate, selection } = catalog.metric(name) as BaseMetric;
+      const sorted =
+        selection?.kind === 'retention'
+          ? measure.keys[0]
+          : aggregate === 'count_distinct' && !selection && measure.value;
+      if (sorted)
+        written.measures.set(name, {
+          ...measure,
+          repeatsDaily: await repeatsDaily(workshop, written, sorted, measure.where),
+        });
+    }
+    const canChange = where?.canChange || checks.some(({ expression }) => expression?.canChange);
+    return { definition, scope, bind, written, rows: canChange ? await freeze(workshop, written) : written, blameRows };
   } catch (error) {
-    await find();
-    if (problems.count === 0) throw error;
-    return undefined;
+    return blameRows(error);
   }
-  return {
-    name: definition.name.text,
-    definition,
-    scope,
-    from,
-    where,
-    anchorDate,
-    dimensions,
-    measures,
-    findRowErrors: find,
-  };
 }
 
-/** True counts as 1, so the sum of a flag is a count and its average a share. */
-function asNumber(value: BoundExpression): BoundExpression {
-  return value.type.family === 'boolean'
-    ? { ...value, sql: sql`cast(${value.sql} as integer)`, type: columnType('INTEGER') }
-    : value;
+async function bindNamed(
+  bind: Bind,
+  definitions: readonly DimensionDefinition[],
+  key: string,
+): Promise<Map<string, BoundExpression>> {
+  const bound = new Map<string, BoundExpression>();
+  for (const { name, expr } of definitions) {
+    const value = await bind(expr, key, 'value');
+    if (value) bound.set(name.text, value);
+  }
+  return bound;
+}
+
+function lookupsIn(dimensions: ReadonlyMap<string, BoundExpression>, { own }: FactScope): Lookup[] {
+  return [...dimensions].flatMap(
+    ([
+      dimension,
+      {
+        isColumn,
+        mentions: [mention],
+      },
+    ]) => {
+      if (!isColumn || mention?.column.type.name !== 'VARCHAR') return [];
+      const { table, column } = mention;
+      return table === own || table.rowCount * FEWEST_USES_PER_ROW > own.rowCount
+        ? []
+        : { dimension, alias: table.alias, column: column.name };
+    },
+  );
+}
+
+/** Only ids. A model's other columns may be private, so they are shown only where the fact lists them. */
+function usualDetails({ name, joins }: FactDefinition, { own }: FactScope): DimensionDefinition[] {
+  const keys = joins.flatMap((join) => (join.from ? [] : join.keys.map(({ left }) => left.text)));
+  const columns = new Set(['id', ...keys].flatMap((key) => columnNamed(own, key) ?? []));
+  return [...columns]
+    .filter(({ type }) => type.family !== 'nested')
+    .map((column) => ({
+      name: { ...name, text: column.name },
+      expr: { text: identifier(column.name).text, placeOf: () => name.placeOf() },
+      label: undefined,
+      description: undefined,
+    }));
+}
+
+function checksOf({ definition, where, value, keys }: BoundMeasure): RowCheck[] {
+  // Without its filter, an expression could fail on rows that it was never meant for.
+  if (definition.where && !where) return [];
+  return [
+    { expression: where },
+    { expression: value, onlyWhere: where },
+    ...keys.map((expression) => ({ expression })),
+  ];
+}
+
+async function exactMeasures(
+  { database, problems }: Workshop,
+  scope: FactScope,
+  where: Expression | undefined,
+  measures: readonly BoundMeasure[],
+): Promise<Map<string, Measure>> {
+  const amounts = measures.flatMap((measure) =>
+    measure.isAmount && measure.value ? { ...measure, value: measure.value } : [],
+  );
+  const exact = await makeExact({ database, from: allJoined(scope), where: where?.sql }, amounts);
+  const result = new Map(measures.map((measure): [string, Measure] => [measure.definition.name.text, measure]));
+  for (const [index, { definition, ...measure }] of amounts.entries()) {
+    const { value } = exact[index] ?? measure;
+    result.set(definition.name.text, { ...measure, value });
+    if (!definition.retention || value.type.family !== 'float') continue;
+    const message =
+      'Retention needs exact amounts, to tell when one is back at 0, and these have more than 6 decimals.';
+    problems.add(measure.value.source.placeOf(), message, 'Round them, or cast them to a decimal.');
+  }
+  return result;
 }

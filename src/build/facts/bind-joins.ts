@@ -2,8 +2,8 @@ import { textOf } from '../../compiler/fact-rows.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Located } from '../../diagnostics/place.js';
 import type { FactDefinition, JoinDefinition } from '../../project/definitions.js';
-import type { Column } from '../../sql/column-type.js';
-import { identifier, join, type Sql, sql } from '../../sql/sql.js';
+import { type Column, keyKind } from '../../sql/column-type.js';
+import { identifier, type Sql, sql } from '../../sql/sql.js';
 import type { Workshop } from '../workshop.js';
 import {
   aliased,
@@ -14,6 +14,8 @@ import {
   type ScopeTable,
   sameName,
 } from './fact-scope.js';
+import { joinUnique, type KeyedJoin } from './join-unique.js';
+import { joinVersions } from './join-versions.js';
 
 /** The table of a seed, source or model, or undefined if it is unknown or could not be built. */
 export type TableFinder = (name: Located) => Promise<ScopeTable | undefined>;
@@ -22,8 +24,6 @@ interface Side {
   readonly table: ScopeTable;
   readonly column: Column;
 }
-
-const MOST_SHOWN = 5;
 
 export async function bindJoins(
   workshop: Workshop,
@@ -57,20 +57,27 @@ export async function bindJoins(
           earlier.map((it) => it.alias),
         ),
       );
-    } else if (table && parent) joined = await bindJoin(workshop, definition, model, parent, { ...table, alias });
+    } else if (table && parent) {
+      const target = { ...table, alias };
+      const pairs = await bindKeys(workshop, definition, model, parent, target);
+      const found = pairs && { definition, model, parent, table: target, pairs };
+      const isVersioned = definition.validFrom ?? definition.validTo ?? definition.validThrough;
+      if (found && isVersioned) joined = await joinVersions(workshop, fact, { own, joins, brokenAliases }, found);
+      else if (found) joined = await joinUnique(workshop, found);
+    }
     if (joined) joins.push(joined);
     else brokenAliases.push(alias);
   }
   return own && { own, joins, brokenAliases };
 }
 
-async function bindJoin(
+async function bindKeys(
   workshop: Workshop,
   definition: JoinDefinition,
   model: Located,
   parent: ScopeTable,
   table: ScopeTable,
-): Promise<JoinedTable | undefined> {
+): Promise<KeyedJoin['pairs'] | undefined> {
   const { problems } = workshop;
   if (definition.keys.length === 0) {
     return problems.add(
@@ -89,21 +96,7 @@ async function bindJoin(
     const pair = left && right && (await comparable(workshop, key.left, left, right));
     if (pair) pairs.push(pair);
   }
-  if (pairs.length < definition.keys.length) return undefined;
-  await refuseRepeatedKeys(
-    workshop,
-    definition,
-    model,
-    table,
-    pairs.map(([, right]) => right),
-  );
-  return {
-    ...table,
-    on: join(
-      pairs.map(([left, right]) => sql`${left} = ${right}`),
-      ' and ',
-    ),
-  };
+  return pairs.length < definition.keys.length ? undefined : pairs;
 }
 
 function qualified({ table, column }: Side): Sql {
@@ -120,8 +113,7 @@ async function comparable(
   left: Side,
   right: Side,
 ): Promise<[Sql, Sql] | undefined> {
-  const kindOf = ({ column: { type } }: Side): string =>
-    ({ float: 'exact', timestamp: 'date', instant: 'date' })[type.family as string] ?? type.family;
+  const kindOf = ({ column }: Side): string => keyKind(column.type);
   if (kindOf(left) === kindOf(right)) return [qualified(left), qualified(right)];
   const [text, other] = kindOf(left) === 'text' ? [left, right] : [right, left];
   const describe = (side: Side): string => `${side.table.alias}.${side.column.name} (${side.column.type.name})`;
@@ -144,27 +136,4 @@ async function comparable(
     message,
     'Whether they match is ambiguous. Give both columns one type, with column_types or in a model.',
   );
-}
-
-async function refuseRepeatedKeys(
-  { database, problems }: Workshop,
-  definition: JoinDefinition,
-  model: Located,
-  table: ScopeTable,
-  keys: readonly Sql[],
-): Promise<void> {
-  const repeats = await database.rows<{ key: string; times: string; total: string }>(sql`
-    select concat_ws(', ', ${keys}) as key, count(*) as times, count(*) over () as total
-    from ${aliased(table)} where ${join(
-      keys.map((key) => sql`${key} is not null`),
-      ' and ',
-    )}
-    group by ${keys} having count(*) > 1 order by ${keys} limit ${MOST_SHOWN}`);
-  if (!repeats[0]) return;
-  const more = Number(repeats[0].total) - repeats.length;
-  const shown =
-    repeats.map(({ key, times }) => `${key} (${times} rows)`).join('; ') + (more > 0 ? `; and ${more} more` : '');
-  const columns = definition.keys.map(({ right }) => right.text).join(', ');
-  const hint = 'A join must find at most one row, or the fact would be counted more than once.';
-  problems.add(model.placeOf(), `The key ${columns} repeats in "${model.text}": ${shown}.`, hint);
 }

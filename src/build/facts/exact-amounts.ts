@@ -10,7 +10,7 @@ import { type BoundExpression, bracket, type Mention } from './expression-binder
 // Money often arrives as DOUBLE, where 0.1 + 0.2 - 0.3 is not 0. Values that all have few decimals
 // and a sane size are money, and become DECIMAL. Any other is left as it is, so nothing is rounded away.
 
-export interface Amount extends Measure {
+export interface Amount extends Pick<Measure, 'where'> {
   readonly value: BoundExpression;
 }
 

@@ -1,9 +1,11 @@
+import type { Located } from '../../diagnostics/place.js';
 import { columnType, type TypeFamily } from '../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../sql/sql.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import { spellingsFor } from '../files/spellings.js';
 import type { Workshop } from '../workshop.js';
-import type { BoundExpression } from './expression-binder.js';
+import { type BoundExpression, ExpressionBinder } from './expression-binder.js';
+import type { FactScope } from './fact-scope.js';
 
 interface Expectation {
   readonly noun: string;
@@ -13,7 +15,7 @@ interface Expectation {
   readonly spelled: readonly string[];
 }
 
-export const EXPECTED = {
+const EXPECTED = {
   number: { noun: 'a number', families: ['exact', 'float', 'boolean'], type: 'BIGINT', spelled: ['number'] },
   date: {
     noun: 'a date or timestamp',
@@ -26,8 +28,26 @@ export const EXPECTED = {
 
 const MOST_SHOWN = 4;
 
+/** Checks a user's SQL and its type. Undefined where there is none, or a problem was reported. */
+export type Bind = (
+  written: Located | undefined,
+  key: string,
+  expected: keyof typeof EXPECTED | 'value' | 'anything',
+) => Promise<BoundExpression | undefined>;
+
+export function binderFor(workshop: Workshop, scope: FactScope): Bind {
+  const binder = new ExpressionBinder(workshop, scope);
+  return async (written, key, expected) => {
+    const bound = written && (await binder.bind(written));
+    if (!bound || expected === 'anything') return bound;
+    if (expected !== 'value') return expectType(workshop, binder.from, key, bound, EXPECTED[expected]);
+    if (bound.type.family !== 'nested') return bound;
+    return workshop.problems.add(written.placeOf(), `${key} must be one value, but this is ${bound.type.name}.`);
+  };
+}
+
 /** The expression if it has a fitting type. For text, the problem shows the values that stand in the way. */
-export async function expectType(
+async function expectType(
   { database, problems }: Workshop,
   from: Sql,
   key: string,

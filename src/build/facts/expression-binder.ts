@@ -4,10 +4,10 @@ import type { Located } from '../../diagnostics/place.js';
 import { type Edit, rewrite } from '../../diagnostics/rewrite.js';
 import type { Column } from '../../sql/column-type.js';
 import { identifier, raw, type Sql } from '../../sql/sql.js';
-import { type ColumnReference, parseQuery } from '../../warehouse/parse-sql.js';
+import { type ColumnReference, type ParsedQuery, parseQuery } from '../../warehouse/parse-sql.js';
 import { blame } from '../blame.js';
 import type { Workshop } from '../workshop.js';
-import { columnNamed, type FactScope, fromClause, noSuchColumn, type ScopeTable, sameName } from './fact-scope.js';
+import { allJoined, columnNamed, type FactScope, noSuchColumn, type ScopeTable, sameName } from './fact-scope.js';
 
 /** A column as it is mentioned in `source`. */
 export interface Mention {
@@ -21,6 +21,8 @@ export interface BoundExpression extends Expression {
   /** The user's text, with its columns qualified where they needed it. */
   readonly source: Located;
   readonly mentions: readonly Mention[];
+  /** Whether the same row could give another value later. */
+  readonly canChange: boolean;
 }
 
 /** These parse as columns. */
@@ -36,7 +38,7 @@ export class ExpressionBinder {
 
   constructor(workshop: Workshop, scope: FactScope) {
     this.scope = scope;
-    this.from = fromClause(scope);
+    this.from = allJoined(scope);
     this.#workshop = workshop;
     this.#tables = [scope.own, ...scope.joins];
   }
@@ -45,9 +47,9 @@ export class ExpressionBinder {
   async bind(written: Located): Promise<BoundExpression | undefined> {
     const known = this.#sound.get(written.text);
     if (known) return { ...known, source: { text: known.source.text, placeOf: () => written.placeOf() } };
-    const references = await this.#parse(written);
-    const resolved = references?.map((reference) => this.#resolve(written, reference));
-    if (!resolved?.every((mention) => mention !== undefined)) return undefined;
+    const parsed = await this.#parse(written);
+    const resolved = parsed?.references.map((reference) => this.#resolve(written, reference));
+    if (!parsed || !resolved?.every((mention) => mention !== undefined)) return undefined;
 
     // Splicing shifts what follows, so the mentions are moved along as they are qualified.
     const edits: Edit[] = [];
@@ -70,7 +72,9 @@ export class ExpressionBinder {
     try {
       const [{ type }] = (await this.#workshop.database.describe(raw(statement))) as [Column];
       const columns = [...new Set(mentions.map(({ table, column }) => `${table.alias}.${column.name}`))].sort();
-      const bound = { sql: value, type, columns, isColumn, source, mentions };
+      // A subquery can read any of the fact's tables.
+      const tables = (parsed.canChange ? this.#tables : mentions.map(({ table }) => table)).map(({ alias }) => alias);
+      const bound = { sql: value, type, columns, tables, isColumn, source, mentions, canChange: parsed.canChange };
       this.#sound.set(written.text, bound);
       return bound;
     } catch (error) {
@@ -86,19 +90,20 @@ export class ExpressionBinder {
     }
   }
 
-  async #parse(written: Located): Promise<readonly ColumnReference[] | undefined> {
+  async #parse(written: Located): Promise<Pick<ParsedQuery, 'references' | 'canChange'> | undefined> {
     const { database, problems } = this.#workshop;
     const prefix = 'select (';
     const statement = `${prefix}${written.text}\n)`;
     try {
-      const { statementCount, outputCount, references } = await parseQuery(database, statement);
+      const { statementCount, outputCount, references, canChange } = await parseQuery(database, statement);
       if (statementCount !== 1 || outputCount !== 1)
         return problems.add(written.placeOf(), 'Expected one SQL expression.');
-      return references.map(({ path, start, end }) => ({
+      const moved = references.map(({ path, start, end }) => ({
         path,
         start: start - prefix.length,
         end: end - prefix.length,
       }));
+      return { references: moved, canChange };
     } catch (error) {
       return blame(problems, error, statement, prefix.length, written);
     }

@@ -1,18 +1,15 @@
+import { type FactJoin, type FactTable, type FactTables, fromClause } from '../../compiler/fact-rows.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Column } from '../../sql/column-type.js';
-import { identifier, join, type Sql, sql } from '../../sql/sql.js';
+import type { Sql } from '../../sql/sql.js';
+import { relationTable } from '../../store/manifest.js';
 
-export interface ScopeTable {
-  /** What the fact's SQL calls it. */
-  readonly alias: string;
-  readonly rows: Sql;
+export interface ScopeTable extends FactTable {
   readonly rowCount: number;
   readonly columns: readonly Column[];
 }
 
-export interface JoinedTable extends ScopeTable {
-  readonly on: Sql;
-}
+export interface JoinedTable extends ScopeTable, FactJoin {}
 
 /** The tables that a fact's SQL can read. */
 export interface FactScope {
@@ -40,10 +37,10 @@ export function noSuchColumn(table: ScopeTable, name: string): [message: string,
   ];
 }
 
-export function aliased(table: ScopeTable): Sql {
-  return sql`${table.rows} as ${identifier(table.alias)}`;
+export function aliased(table: FactTable): Sql {
+  return allJoined({ own: table, joins: [] });
 }
 
-export function fromClause({ own, joins }: Pick<FactScope, 'own' | 'joins'>): Sql {
-  return join([aliased(own), ...joins.map((table) => sql`left join ${aliased(table)} on ${table.on}`)], '\n');
+export function allJoined(tables: FactTables): Sql {
+  return fromClause(relationTable, tables);
 }

@@ -1,0 +1,55 @@
+import { countEveryCell } from '../compiler/formula-query.js';
+import { compileJob } from '../compiler/job-steps.js';
+import type { CubeSchema } from '../compiler/schema.js';
+import { MetricubeError } from '../diagnostics/metricube-error.js';
+import { coveringSlicing } from '../planner/choose-source.js';
+import { MOST_FRAME_CELLS } from '../planner/frame.js';
+import type { Job } from '../planner/plan-job.js';
+import type { Step } from '../sql/select.js';
+import { sql } from '../sql/sql.js';
+import { explainOverflow } from '../store/explain-overflow.js';
+import type { Session } from '../warehouse/database.js';
+import type { OpenBuild } from './open-build.js';
+
+export interface RunningJob {
+  readonly session: Session;
+  /** Its periods and slices are there from the start. */
+  readonly schema: CubeSchema;
+  computeValues(): Promise<void>;
+}
+
+/** Makes a job's tables for as long as `read` takes. */
+export function runJob<Result>(
+  build: OpenBuild,
+  job: Job,
+  read: (running: RunningJob) => Promise<Result>,
+  alsoReadsRows = false,
+): Promise<Result> {
+  const { schema, codings, axes, values } = compileJob(build.schema, job);
+  const { plan } = job;
+  const readsRows =
+    alsoReadsRows ||
+    job.sources.some(({ source }) => source === 'fact_rows') ||
+    plan.facts.some((fact) => coveringSlicing(plan.catalog.fact(fact), plan, plan.slicing) === undefined);
+  return build.work(readsRows, async (session) => {
+    for (const coding of codings) await session.run(sql`create temp type ${coding.type} as enum (${coding.values})`);
+    await createTables(session, axes);
+    async function computeValues(): Promise<void> {
+      for (const table of schema.layout.formulas) {
+        const count = countEveryCell(schema, table);
+        if (!count || (await session.count(count)) <= MOST_FRAME_CELLS) continue;
+        const message = `"${table.metrics[0]}" would be computed over more than ${MOST_FRAME_CELLS.toLocaleString('en')} cells.`;
+        throw new MetricubeError('TOO_LARGE', message, 'Ask for a coarser grain or fewer dimensions.');
+      }
+      await createTables(session, values);
+    }
+    return read({ session, schema, computeValues });
+  });
+}
+
+export async function createTables(session: Session, steps: readonly Step[]): Promise<void> {
+  for (const step of steps) {
+    const query = step.isSpare && (await session.count(step.isSpare)) ? sql`from (${step.query}) limit 0` : step.query;
+    await session.run(sql`create temp table ${step.table} as ${query}`).catch((error) => explainOverflow(error, step));
+  }
+}
