@@ -18,4 +18,7 @@ facts:
       cohort:
         expr: dim_customer.cohort
         description: The month in which the customer's first contract started.
+    details:
+      customer_id: customer_id
+      activity: activity
     slices: [[plan_type], [segment], [channel], [cohort], [plan_type, segment], [channel, segment]]

@@ -122,6 +122,19 @@ const changes = customers
   .flatMap((customer, index) => history(customer, signings[index]))
   .sort((a, b) => a.agreedAt - b.agreedAt);
 
+// Most small customers try the product first. So do many accounts that never buy, whose ids follow the customers'.
+const TRY_FIRST = { smb: 0.85, mid_market: 0.5, enterprise: 0.15 };
+const trials = customers.flatMap((customer, index) => {
+  const startedAt = officeHours(signings[index] - between([2, 24]) * DAY);
+  return random() < TRY_FIRST[customer.segment] && startedAt >= OPENED ? [{ ...customer, startedAt }] : [];
+});
+for (let id = CUSTOMERS + 1; id <= CUSTOMERS * 3; id++) {
+  const segment = pick({ smb: 80, mid_market: 18, enterprise: 2 });
+  const startedAt = officeHours(OPENED + random() ** 0.75 * (CLOSED - OPENED));
+  trials.push({ id, segment, channel: pick(SEGMENTS[segment].channels), startedAt });
+}
+trials.sort((a, b) => a.startedAt - b.startedAt);
+
 const folder = process.argv[2] ?? dirname(fileURLToPath(import.meta.url));
 const write = (name, header, rows) => writeFileSync(join(folder, name), `${[header, ...rows].join('\n')}\n`);
 write(
@@ -140,4 +153,9 @@ write(
     it.plan,
     (it.cents / 100).toFixed(2),
   ]),
+);
+write(
+  'trials.csv',
+  'account_id,started_at,segment,channel',
+  trials.map(({ id, startedAt, segment, channel }) => [id, stamp(startedAt), segment, channel]),
 );

@@ -49,10 +49,51 @@ test('totals equal the live contracts at the end of every month, in every slice'
   }
 });
 
+test.each(['day', 'week', 'month', 'quarter', 'year'])(
+  'retention by %s follows the customers present at the start',
+  async (grain) => {
+    const metrics = ['gross_dollar_retention', 'net_dollar_retention', 'logo_churn_rate'];
+    const { dates, series } = await project.query({
+      metrics,
+      grain,
+      by: ['segment'],
+      from: grain === 'day' ? '2026-11-01' : '2024-01-01',
+    });
+    const paidBefore = ({ history }, day) =>
+      cents(history.findLast((it) => it.effective_at < day) ?? { monthly_amount: 0 });
+    const sum = (list, amountOf) => list.reduce((total, it) => total + amountOf(it), 0);
+    for (const { metric, slice, values } of series) {
+      const expected = dates.slice(1).map((next, at) => {
+        const present = customers
+          .filter(({ segment }) => segment === slice.segment)
+          .map((it) => ({ start: paidBefore(it, dates[at]), end: paidBefore(it, next) }))
+          .filter(({ start }) => start > 0);
+        if (metric === 'logo_churn_rate') return present.filter(({ end }) => end === 0).length / present.length;
+        const kept = sum(present, ({ start, end }) => (metric === 'net_dollar_retention' ? end : Math.min(start, end)));
+        return kept / sum(present, ({ start }) => start);
+      });
+      expect(values.slice(0, -1)).toEqual(expected.map((value) => expect.closeTo(value, 12)));
+    }
+  },
+);
+
+test('a trial converts if its account starts a first contract within 45 days', async () => {
+  const converted = read('trials.csv').filter(({ account_id, started_at }) => {
+    const start = customers[account_id - 1]?.history[0].effective_at;
+    return start < '2027' && Date.parse(`${start}Z`) - Date.parse(`${started_at}Z`) <= 45 * 86_400_000;
+  });
+  const expected = ['2023', '2024', '2025', '2026'].map(
+    (year) => converted.filter((it) => it.started_at.startsWith(year)).length,
+  );
+  expect(await totals(project, ['trials_converted'], { grain: 'year' })).toEqual({ trials_converted: expected });
+});
+
 test('every metric has the value that follows from the contracts of a small company', async () => {
   const small = write(saasProject(), {
     'seeds/customers.csv':
       'id,segment,channel\n1,smb,paid\n2,smb,paid\n3,smb,paid\n4,smb,paid\n5,smb,paid\n6,smb,paid\n7,smb,paid',
+    'seeds/trials.csv':
+      'account_id,started_at,segment,channel\n6,2024-02-01,smb,paid\n7,2024-02-01,smb,paid\n8,2024-02-29,smb,paid\n9,2024-02-29,smb,paid',
     'seeds/contract_changes.csv': `id,customer_id,agreed_at,effective_at,plan_type,monthly_amount
 1,1,2023-02-01,2023-02-01,team,100
 2,2,2023-02-01,2023-02-01,team,200
@@ -110,10 +151,28 @@ test('every metric has the value that follows from the contracts of a small comp
     gross_subs_churn: 1,
     subscriber_growth_rate: 0.25,
     subscriber_cmgr: 1.25 ** (1 / 12) - 1,
+    gross_dollar_retention: (100 + 180 + 0 + 400) / 1000,
+    net_dollar_retention: (160 + 180 + 0 + 400) / 1000,
+    logo_retention: 0.75,
+    logo_churn_rate: 0.25,
+    active_customers: 5,
+    arpa: 262,
+    trials_started: 4,
+    trials_converted: 1,
+    trial_conversion_rate: 0.25,
   };
   const names = (await small.metrics()).map(({ name }) => name);
   const expected = Object.entries(february).map(([name, value]) => [name, [expect.closeTo(value, 12)]]);
-  expect(await totals(small, names, { from: '2024-02-01' })).toEqual(Object.fromEntries(expected));
+  // March is not over, so February's newcomers have no retention yet.
+  expect(await totals(small, names, { from: '2024-02-01' })).toEqual({
+    ...Object.fromEntries(expected),
+    cohort_retention: [null],
+  });
+  const [first, second] = await small.cohorts({ metric: 'cohort_retention' });
+  expect([first.values.slice(-2), second.values.slice(0, 3)]).toEqual([
+    [1, 0.75],
+    [1, 1, 0],
+  ]);
 });
 
 test('every metric has a label, a format and a description', async () => {
@@ -138,7 +197,7 @@ test('contract_stream numbers each activity of a customer and says when it was r
 test('the seeds are what the generator writes', () => {
   const { directory } = projectWith();
   execFileSync(process.execPath, [join(ROOT, 'seeds/generate.mjs'), directory]);
-  for (const name of ['customers.csv', 'contract_changes.csv']) {
+  for (const name of ['customers.csv', 'contract_changes.csv', 'trials.csv']) {
     expect(readFileSync(join(directory, name), 'utf8')).toBe(readFileSync(join(ROOT, 'seeds', name), 'utf8'));
   }
 });
@@ -147,6 +206,8 @@ test.each([
   ['new_rr', 0],
   ['net_recurring_revenue', 3],
   ['revenue_cmgr', 6],
+  ['net_dollar_retention', 0],
+  ['trial_conversion_rate', 1],
 ])('compile %s prints a query with %i full outer joins that gives its cube', async (metric, joins) => {
   const query = cli(project, 'compile', metric).stdout;
   expect(query.match(/FULL OUTER JOIN .* using \(date_grain, anchor_date, slice_id\)/g) ?? []).toHaveLength(joins);
