@@ -8,6 +8,8 @@ import { quoted } from './make-project.mjs';
 export const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const CLI = beside('../dist/cli/main.js');
 
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
 /** The wall time and peak memory of a whole Node process. */
 export function timeProcess(...args) {
   const start = performance.now();
@@ -27,7 +29,7 @@ export async function measureBuild(folder, runs) {
     baseline.push(timeProcess(beside('baseline-build.mjs'), folder));
   }
   const summary = (results) => ({
-    seconds: results.map(({ seconds }) => seconds).sort((a, b) => a - b)[runs >> 1],
+    seconds: median(results.map(({ seconds }) => seconds)),
     megabytes: Math.max(...results.map(({ megabytes }) => megabytes)),
   });
   return { baseline: summary(baseline), metricube: summary(metricube), agreed: await countAgreeingCells(folder) };

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { makeProject } from './make-project.mjs';
 import { CLI, measureBuild, timeProcess } from './measure-build.mjs';
+import { buildForQuestions, measureQuestions, measureWindows, WINDOWS } from './measure-questions.mjs';
 import { measureServing } from './measure-serving.mjs';
 
 const SERVING_TARGETS = { one_series: 0.2, by_segment: 0.2, dashboard: 0.1, daily_by_country: 0.06 };
@@ -16,7 +17,7 @@ const options = Object.fromEntries(
 const { values } = parseArgs({ options });
 const [rows, runs, seconds, seed] = Object.keys(DEFAULTS).map((name) => Number(values[name]));
 const whole = (number) => Math.round(number).toLocaleString('en');
-const line = (name, ...cells) => console.log(name.padEnd(26) + cells.map((cell) => cell.padStart(14)).join(''));
+const line = (name, ...cells) => console.log(name.padEnd(34) + cells.map((cell) => cell.padStart(14)).join(''));
 
 const folder = mkdtempSync(join(tmpdir(), 'metricube-bench-'));
 try {
@@ -46,6 +47,22 @@ try {
   ];
   for (const args of commands)
     line(`  metricube ${args[0]}`, timeProcess(CLI, ...args, '--project', folder).seconds.toFixed(2));
+
+  buildForQuestions(folder);
+  console.log();
+  line('From the fact rows, in seconds', 'Metricube', 'By hand', 'Ratio', 'Target');
+  for (const { name, metricube: ours, byHand } of await measureQuestions(folder, runs)) {
+    line(`  ${name}`, ours.toFixed(2), byHand.toFixed(2), `${(ours / byHand).toFixed(2)}x`, '1.5x');
+  }
+
+  const tenth = join(folder, 'tenth');
+  await makeProject(tenth, rows / 10, seed);
+  buildForQuestions(tenth);
+  const [small, large] = [await measureWindows(tenth, runs), await measureWindows(folder, runs)];
+  console.log();
+  line('Daily distinct counts, in seconds', whole(rows / 10), whole(rows));
+  for (const [index, formula] of WINDOWS.entries())
+    line(`  ${formula}`, small[index].toFixed(2), large[index].toFixed(2));
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }
