@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { built, cli, cubeFile, duckdb, graphqlClient, ROOT, saasProject, write } from './support/projects.js';
+import { built, cli, cubeFile, duckdb, graphqlClient, ROOT, saasProject, totals, write } from './support/projects.js';
 
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
@@ -36,6 +36,28 @@ test('the settings, source and model examples build', async () => {
     [['2024-05-01', 1234, '1.10']],
     [[1, 'north']],
   ]);
+});
+
+test('the examples of each kind of metric build and answer', async () => {
+  const fact = (name) => ({ name, model: name, anchor_date: 'day' });
+  const project = await built({
+    ...Object.fromEntries(blocks('docs/kinds.md', 'yaml').map((text, index) => [`metrics/${index}.yml`, text])),
+    'metrics/facts.yml': { facts: ['balances', 'events', 'mrr_changes'].map(fact) },
+    'seeds/balances.csv': 'day,account,amount\n2024-01-05,1,10\n2024-01-20,2,5\n2024-02-29,2,6',
+    'seeds/events.csv':
+      'day,user_id,event\n2024-01-01,1,visit\n2024-01-01,2,visit\n2024-01-02,1,cart\n2024-02-29,2,cart',
+    'seeds/orders.csv': 'ordered_at,customer_id\n2024-01-03,1\n2024-01-03,2',
+    'seeds/tiers.csv': 'id,tier,dbt_valid_from,dbt_valid_to\n1,gold,2024-01-01,',
+    'seeds/mrr_changes.csv': 'day,customer_id,change\n2024-01-01,1,10\n2024-02-01,1,5',
+  });
+  const expected = {
+    closing: [5, 6],
+    last_known: [15, 16],
+    conversion_rate: [0.5, null],
+    second_month_retention: [0.5, null],
+    net_dollar_retention: [null, 1.5],
+  };
+  expect(await totals(project, Object.keys(expected))).toEqual(expected);
 });
 
 test("the README's definitions are the project's", () => {

@@ -228,6 +228,7 @@ describe('a bad request gets a code and a cause', () => {
     ['timeSeries(metrics: "month_ago", grain: WEEK) { dates }', 'INVALID_GRAIN', 'Its grains are: day, month, all.'],
     ['timeSeries(metrics: "mean", from: "2024-02-02", to: "2024-02-01") { dates }', 'INVALID_ARGUMENT', 'is after'],
     ['timeSeries(metrics: "mean", from: "2023-02-29") { dates }', 'GRAPHQL_VALIDATION_FAILED', 'a real date'],
+    ['timeSeries(metrics: "mean", from: "0000-01-01") { dates }', 'GRAPHQL_VALIDATION_FAILED', 'a real date'],
     ['cube(metrics: "mean", first: -1) { totalCount }', 'INVALID_ARGUMENT', '"first"'],
     ['cube(metrics: "mean", after: "1); drop") { totalCount }', 'INVALID_CURSOR', 'first page'],
     ['nothing', 'GRAPHQL_VALIDATION_FAILED', 'nothing'],

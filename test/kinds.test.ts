@@ -193,8 +193,19 @@ describe('a time zone', () => {
     const where = [{ dimension: 'hour', in: ['23'] }];
     expect(await totals(project, ['revenue'])).toEqual({ revenue: [1000, 0, 101, 10] });
     expect(await totals(project, ['revenue'], { where })).toEqual({ revenue: [1000, 0, 101, 0] });
+    expect(await totals(project, ['revenue'], { where: [{ dimension: 'instant', lte: '2024-03-31' }] })).toEqual({
+      revenue: [1000, 0, 101, 0],
+    });
     expect(await project.dimensionValues({ dimension: 'instant', first: 1 })).toEqual(['2024-01-31T22:30:00Z']);
   });
+});
+
+test('a range that starts at a midnight which came twice keeps both', async () => {
+  const files = sales('day,amount\n2024-10-01T12:00:00Z,1\n2024-11-03T04:30:00Z,2\n2024-11-03T05:30:00Z,3', {
+    kinds: { agg: 'count_distinct', expr: 'amount' },
+  });
+  const project = await built({ ...files, 'metricube.yml': 'timezone: America/Havana' });
+  expect(await totals(project, ['kinds'], { grain: 'all', from: '2024-11-03' })).toEqual({ kinds: [2] });
 });
 
 describe('windows', () => {

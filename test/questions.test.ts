@@ -1,6 +1,7 @@
 // What analysts ask, on rows few enough to work out by hand.
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import supertest from 'supertest';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { openProject } from '../src/index.js';
 import { built, duckdb, graphqlClient, projectWith, quoted, sales, totals, write } from './support/projects.js';
@@ -36,6 +37,13 @@ describe('filters', () => {
     [{ dimension: 'city', in: [] }, 0],
     [{ dimension: 'city', notIn: [] }, 11111],
     [{ dimension: 'city' }, 11111],
+    [
+      {
+        dimension: 'city',
+        or: [{ dimension: 'seats', in: ['10'] }, { dimension: 'seats' }, { dimension: 'city', in: [null] }],
+      },
+      10010,
+    ],
     [{ dimension: 'city', notIn: ['Bonn'] }, 11010],
     [{ dimension: 'city', notIn: ['Bonn', null] }, 1010],
     [{ dimension: 'city', contains: 'ZÜ'.normalize('NFD') }, 10],
@@ -66,6 +74,19 @@ describe('filters', () => {
     [{ dimension: 'city', equals: 'Bonn' }, 'A filter has no "equals"'],
   ])('%j is refused', async (filter, message) => {
     await expect(project.query({ metrics: ['revenue'], where: [filter] })).rejects.toThrow(message);
+  });
+
+  test('a range far outside the data is no problem, even for timestamps that end in 2262', async () => {
+    const metrics = { buyers: { agg: 'count_distinct', expr: 'amount' }, before: 'prior(buyers)' };
+    const narrow = await built(sales('day,amount\n2024-01-01,5', metrics, { anchor_date: 'day::timestamp_ns' }));
+    const ask = (from, to) => narrow.query({ metrics: ['buyers', 'before'], grain: 'all', from, to });
+    for (const [from, to] of [
+      ['0001-01-01', '9999-12-31'],
+      ['1500-01-01', '2999-12-31'],
+    ]) {
+      expect(await ask(from, to)).toMatchObject({ dates: [from], series: [{ values: [1] }, { values: [null] }] });
+    }
+    expect([(await ask('2999-01-01')).dates, (await ask(null, '1500-01-01')).dates]).toEqual([[], []]);
   });
 
   test('do not run SQL on rows that the fact leaves out', async () => {
@@ -124,6 +145,52 @@ describe('through GraphQL', () => {
     const { data } = await ask(`{ timeSeries(metrics: "share", by: "seats",
       orderBy: [{ metric: "buyers" }, { metric: "revenue", direction: ASC }]) { series { slice } } }`);
     expect(data.timeSeries.series.map(({ slice }) => slice.seats)).toEqual(['9', '10', '100', null]);
+  });
+
+  test('a variable counts wherever in a literal it stands', async () => {
+    const { data, errors } = await ask(
+      `query($one: String, $list: [String], $filter: Filter!, $way: Direction, $unset: [String]) {
+        a: timeSeries(metrics: "revenue", grain: ALL, where: { dimension: "city", in: [$one] }) { series { values } }
+        b: timeSeries(metrics: "revenue", grain: ALL, where: [{ dimension: "city", in: $list, notIn: $unset }]) { series { values } }
+        c: timeSeries(metrics: "revenue", grain: ALL, where: { dimension: "city", in: [], or: [$filter] }) { series { values } }
+        d: timeSeries(metrics: "revenue", grain: ALL, by: "city", top: 1, other: false, orderBy: { metric: "revenue", direction: $way }) { series { values } }
+        e: factRows(metric: "revenue", grain: ALL, slice: { city: $one }) { totalCount } }`,
+      {
+        one: 'Bonn',
+        list: ['Zürich', null],
+        filter: {
+          dimension: 'seats',
+          in: '10',
+          or: {
+            dimension: 'seats',
+            in: [],
+            or: [{ dimension: 'seats', in: [], or: [{ dimension: 'seats', gt: '99' }] }],
+          },
+        },
+        way: 'ASC',
+      },
+    );
+    expect(errors).toBeUndefined();
+    expect([data.a, data.b, data.c, data.d].map(({ series }) => series[0].values[0])).toEqual([101, 10010, 110, 10]);
+    expect(data.e).toEqual([{ totalCount: 2 }]);
+  });
+
+  test("one request's variables do not reach the next", async () => {
+    const query = `query($list: [String]) { timeSeries(metrics: "revenue", grain: ALL, where: { dimension: "city", in: $list }) { series { values } } }`;
+    const answers = [];
+    for (const variables of [{ list: ['Bonn'] }, {}, { list: [null] }]) answers.push(await ask(query, variables));
+    expect(answers.map(({ data }) => data.timeSeries.series[0].values[0])).toEqual([101, 11111, 10000]);
+  });
+
+  test.each([300, 20_000])('filters nested %i deep are refused', async (depth) => {
+    const filter = `${'{"dimension":"city","or":'.repeat(depth)}null${'}'.repeat(depth)}`;
+    const { body } = await supertest(await project.handler())
+      .post('/graphql')
+      .type('json')
+      .send(
+        `{"query":"query($f: [Filter!]) { timeSeries(metrics: \\"revenue\\", where: $f) { dates } }","variables":{"f":${filter}}}`,
+      );
+    expect(body.errors[0].extensions.code).toBe('TOO_LARGE');
   });
 
   test('a comparison reaches outside the range', async () => {
@@ -216,6 +283,23 @@ describe('through GraphQL', () => {
       },
     ]);
   });
+});
+
+test('slices can be ranked by a metric of another fact, whose own slices stay out', async () => {
+  const fact = (name) => ({ name, model: name, anchor_date: 'day', dimensions: { city: 'city' }, slices: [] });
+  const two = await built({
+    'seeds/shops.csv': 'day,city\n2024-01-01,Bonn\n2024-01-01,Oslo\n2024-01-01,Rome',
+    'seeds/visits.csv': 'day,city\n2024-01-02,Rome\n2024-01-03,Lima\n2024-01-04,Lima\n2024-02-01,Oslo\n2024-02-02,Oslo',
+    'metrics/m.yml': {
+      facts: [fact('shops'), fact('visits')],
+      metrics: ['shops', 'visits'].map((name) => ({ name, fact: name, agg: 'count' })),
+    },
+  });
+  const { series } = await two.query({ metrics: ['shops'], by: ['city'], orderBy: [{ metric: 'visits' }], top: 1 });
+  expect(series.map(({ slice, values }) => [slice.city, ...values])).toEqual([
+    ['Rome', 1],
+    ['(other)', 2],
+  ]);
 });
 
 describe('an answer from the rows belongs to its build', () => {

@@ -32,8 +32,10 @@ function compare(value: Sql, { operator, bound, as }: Extract<Test, { kind: 'com
   const comparing = (read: (text: Sql) => Sql): Sql => sql`${read(value)} ${raw(operator)} ${read(sql`${bound}`)}`;
   const asText = comparing((text) => text);
   // A day as the bound stands for that whole day, so `<= 2024-01-31` keeps its afternoon.
-  if (as === 'date')
-    return comparing((text) => sql`try_cast(${text} as ${raw(bound.includes('T') ? 'timestamp' : 'date')})`);
+  if (as === 'date' || as === 'instant') {
+    const moment = (text: Sql): Sql => sql`try_cast(${text} as ${raw(as === 'date' ? 'timestamp' : 'timestamptz')})`;
+    return comparing((text) => (bound.includes('T') ? moment(text) : sql`cast(${moment(text)} as date)`));
+  }
   if (as === 'text') return asText;
   // A double cannot tell long ids apart. A value that is no number, such as 2024-03, is compared as text.
   const type = raw(/^[-+]?\d{16,38}$/.test(bound) ? 'hugeint' : 'double');

@@ -51,9 +51,9 @@ export function selectRows(
       rows.where?.sql,
       selection.where && safe(selection.where).sql,
       ...compileConditions(conditions, text),
-      // On the column itself, so that whole blocks of a file can be skipped.
-      bounds.from === undefined ? undefined : sql`${anchor.sql} >= ${date(bounds.from)}`,
-      bounds.to === undefined ? undefined : sql`${anchor.sql} < ${date(bounds.to)} + 1`,
+      // On the column itself, so that blocks of a file can be skipped. A day's slack covers a midnight that comes twice.
+      bounds.from === undefined ? undefined : sql`${anchor.sql} >= ${date(bounds.from)} - 1`,
+      bounds.to === undefined ? undefined : sql`${anchor.sql} < ${date(bounds.to)} + 2`,
     ],
   });
 }

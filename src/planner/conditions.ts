@@ -21,7 +21,7 @@ export interface Alternative {
 /** Holds where any of its alternatives does. */
 export type Condition = readonly Alternative[];
 
-export type DimensionKind = 'number' | 'date' | 'text';
+export type DimensionKind = 'number' | 'date' | 'instant' | 'text';
 export type KindFinder = (fact: string, dimension: string) => DimensionKind;
 
 const COMPARISONS = { gt: '>', gte: '>=', lt: '<', lte: '<=' } as const;
@@ -45,8 +45,10 @@ export function checkFilters(filters: readonly Filter[], metrics: readonly Metri
     const kinds = new Set(metrics.flatMap(({ facts }) => facts.map((fact) => kindOf(fact, dimension))));
     return [{ dimension, tests: testsOf(filter, kinds) }, ...(filter.or ?? []).flatMap(alternativesOf)];
   }
-  // A filter with no test keeps everything, as a dashboard's unset variable should.
-  return filters.map(alternativesOf).filter((condition) => condition.every(({ tests }) => tests.length > 0));
+  // A filter with no test is not there, as a dashboard's unset variable should be. Its "or" still is.
+  return filters
+    .map((filter) => alternativesOf(filter).filter(({ tests }) => tests.length > 0))
+    .filter((condition) => condition.length > 0);
 }
 
 function testsOf(filter: Filter, kinds: ReadonlySet<DimensionKind>): Test[] {
@@ -73,8 +75,8 @@ function testsOf(filter: Filter, kinds: ReadonlySet<DimensionKind>): Test[] {
 
 /** Compared as text, `1/5/2024` or `1,000` would quietly keep the wrong rows. */
 function comparedAs(dimension: string, bound: string, kinds: ReadonlySet<DimensionKind>): DimensionKind {
-  if (kinds.has('date')) {
-    if (isIsoDate(DATE.exec(bound)?.[1])) return 'date';
+  if (kinds.has('date') || kinds.has('instant')) {
+    if (isIsoDate(DATE.exec(bound)?.[1])) return kinds.has('instant') || bound.endsWith('Z') ? 'instant' : 'date';
     throw invalid(`"${dimension}" holds dates, so its range needs YYYY-MM-DD or YYYY-MM-DDTHH:MM:SS, not "${bound}".`);
   }
   if (NUMBER.test(bound)) return 'number';

@@ -1,5 +1,5 @@
 import type { BaseMetric, Catalog } from '../catalog/catalog.js';
-import type { AskedGrain, Grain } from '../catalog/grain.js';
+import type { AskedGrain } from '../catalog/grain.js';
 import { checkDate, invalid } from './check-arguments.js';
 import { type Condition, checkFilters } from './conditions.js';
 import { rangeOf, rootWindow } from './plan-job.js';
@@ -45,7 +45,7 @@ export function planDrill(built: Built, cell: Cell): Drill {
   const pairs = Object.entries(cell.slice ?? {});
   if (
     typeof (cell.slice ?? {}) !== 'object' ||
-    pairs.some(([, value]) => typeof value === 'object' && value !== null)
+    pairs.some(([, value]) => value === undefined || (typeof value === 'object' && value !== null))
   ) {
     throw invalid('"slice" must map each dimension to one value or null.');
   }
@@ -62,7 +62,7 @@ export function planDrill(built: Built, cell: Cell): Drill {
     grain,
     range,
     period,
-    bounds: daysReached(catalog, metrics, range ?? (grain as Grain), period),
+    bounds: daysReached({ ...plan, ...period }, built.spanOf(plan.facts), range),
     parts: readings.map((reading) => ({
       ...reading,
       conditions: [...plan.conditions, ...(reading.isTotal ? [] : inSlice)],

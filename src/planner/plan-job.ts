@@ -1,5 +1,4 @@
 import { dimensionsOf, type Metric, type Slicing, TOTAL } from '../catalog/catalog.js';
-import type { Grain } from '../catalog/grain.js';
 import { type Choice, chooseSlicings, listed, type Source } from './choose-source.js';
 import { baseTablesFor, type Layout, type Need } from './layout.js';
 import { formulaTablesFor } from './plan-layout.js';
@@ -61,7 +60,7 @@ export function planJob(built: Built, plan: Plan): Job {
     plan,
     layout: { bases, formulas },
     slicings,
-    bounds: daysReached(catalog, metrics, range ?? (grain as Grain), plan),
+    bounds: daysReached(plan, built.spanOf(plan.facts), range),
     range,
     sources: metrics.map(({ name }, index) => sourceOf(name, plan, readings[index]?.map(choose) ?? [])),
   };

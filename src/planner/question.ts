@@ -64,5 +64,5 @@ export function isIsoDate(text: unknown): text is string {
   if (!parts) return false;
   const [year, month, day] = [Number(parts[1]), Number(parts[2]), Number(parts[3])];
   const isLeapDay = month === 2 && day === 29 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  return isLeapDay || (day >= 1 && day <= (DAYS_IN_MONTH[month - 1] ?? 0));
+  return year > 0 && (isLeapDay || (day >= 1 && day <= (DAYS_IN_MONTH[month - 1] ?? 0)));
 }

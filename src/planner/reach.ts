@@ -1,6 +1,7 @@
-import type { Catalog, Metric } from '../catalog/catalog.js';
+import type { Metric } from '../catalog/catalog.js';
 import type { Formula } from '../catalog/formula.js';
 import { type Duration, GRAIN_LENGTHS, type Grain } from '../catalog/grain.js';
+import type { Plan } from './plan-question.js';
 import type { DateRange, Days } from './window.js';
 
 const DAY = 86_400_000;
@@ -13,21 +14,14 @@ function mostDaysIn({ count, unit }: Duration): number {
 }
 
 /**
- * Days outside of which no row can change the values of the periods that touch a range. This only saves work,
- * so it errs on the wide side. `period` is a grain, or the one period of the grain `all`.
+ * Days outside of which no row can change the values of the periods that touch a plan's range. This only saves work,
+ * so it errs on the wide side. `range` is the one period of the grain `all`.
  */
-export function daysReached(
-  catalog: Catalog,
-  metrics: readonly Metric[],
-  period: Grain | Days,
-  range: DateRange,
-): DateRange {
-  const periodDays =
-    typeof period === 'string'
-      ? mostDaysIn(GRAIN_LENGTHS[period])
-      : (Date.parse(period.last) - Date.parse(period.first)) / DAY + 1;
-  // A period of the calendar can reach past the range that it touches.
-  const margin = typeof period === 'string' ? periodDays - 1 : 0;
+export function daysReached(plan: Plan, span: Days | undefined, range: Days | undefined): DateRange {
+  const { catalog, metrics, grain } = plan;
+  const periodDays = range ? dayOf(range.last) - dayOf(range.first) + 1 : mostDaysIn(GRAIN_LENGTHS[grain as Grain]);
+  // A period of the calendar can reach past the days that it touches.
+  const margin = range ? 0 : periodDays - 1;
   const known = new Map<string, Reach>();
   function ofMetric(metric: Metric): Reach {
     if (metric.kind === 'base') return metric.selection?.kind === 'retention' ? [Infinity, Infinity] : [0, 0];
@@ -47,15 +41,24 @@ export function daysReached(
     return formula.direction === 'prior' ? [back + days, forward] : [back, forward + days];
   }
   const [back, forward] = widest(metrics.map(ofMetric));
-  return { from: moved(range.from, -(back + margin)), to: moved(range.to, forward + margin) };
+  const [first, last] = [dayOf(span?.first), dayOf(span?.last)];
+  const [from, to] = [dayOf(plan.from) - back - margin, dayOf(plan.to) + forward + margin];
+  // Days far outside the span could be past what the anchor's own type can hold.
+  return {
+    from: from > first ? isoDay(Math.min(from, last + 1)) : undefined,
+    to: to < last ? isoDay(Math.max(to, first - 1)) : undefined,
+  };
 }
 
 function widest(reaches: readonly Reach[]): Reach {
   return reaches.reduce((a, b) => [Math.max(a[0], b[0]), Math.max(a[1], b[1])], [0, 0]);
 }
 
-/** Undefined, for no limit, outside the years that a build can hold. */
-function moved(day: string | undefined, days: number): string | undefined {
-  const date = new Date(Date.parse(day ?? '') + days * DAY);
-  return date.getUTCFullYear() >= 1000 && date.getUTCFullYear() < 9000 ? date.toISOString().slice(0, 10) : undefined;
+/** NaN, which fails every comparison, where there is no day. */
+function dayOf(iso: string | undefined): number {
+  return Date.parse(iso ?? '') / DAY;
+}
+
+function isoDay(day: number): string {
+  return new Date(day * DAY).toISOString().slice(0, 10);
 }

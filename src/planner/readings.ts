@@ -13,6 +13,7 @@ export interface Reading {
 
 /** Offsets that nest can double the windows at each level. */
 const MOST_WINDOWS = 100;
+const MOST_OFFSETS = 20;
 
 /** Whether it is merged from its periods one after another, and so needs no table of its own. */
 export function isRunning(metric: BaseMetric, window: Window): boolean {
@@ -27,12 +28,9 @@ export function readingsOf(catalog: Catalog, root: Metric, rootWindow: Window): 
     const key = `${isTotal} ${nameIn(window, metric.name)}`;
     if (seen.has(key)) return;
     seen.add(key);
-    if (windows.add(nameIn(window, '')).size > MOST_WINDOWS) {
-      throw new MetricubeError(
-        'TOO_LARGE',
-        `"${root.name}" reads over ${MOST_WINDOWS} different windows of time.`,
-        'Nest fewer offsets.',
-      );
+    if (windows.add(nameIn(window, '')).size > MOST_WINDOWS || window.offsets.length > MOST_OFFSETS) {
+      const message = `"${root.name}" reads over ${MOST_WINDOWS} different windows of time, or moves one over ${MOST_OFFSETS} times.`;
+      throw new MetricubeError('TOO_LARGE', message, 'Nest fewer offsets.');
     }
     if (metric.kind === 'formula') visit(metric.formula, window, isTotal);
     else if (isRunning(metric, window)) visitMetric(metric, PERIOD, isTotal);

@@ -65,8 +65,10 @@ export class ComputedSheets {
   /** The slices of a plan at the grain `all`, sorted. They are sorted in SQL, so a few can be picked from millions. */
   ranked(plan: Plan, keys: readonly SortKey[], limit: number | undefined): Promise<SliceValues[]> {
     const order = keys.map((key) => ['metric' in key ? key.metric.name : `by ${key.dimension}`, key.isDescending]);
+    // A key can read a fact that the answer does not, and that fact's slices are not listed.
+    const facts = [...new Set([...plan.facts, ...plan.metrics.flatMap((metric) => metric.facts)])].sort();
     return this.#once(plan, [order, limit], () =>
-      runJob(this.#build, planJob(this.#build, plan), async (running) => {
+      runJob(this.#build, planJob(this.#build, { ...plan, facts }), async (running) => {
         if (limit === undefined) await refuseManySlices(running, plan);
         await running.computeValues();
         const rows = await running.session.rows<{ slice_values: SliceValues }>(

@@ -64,6 +64,7 @@ export class OpenBuild implements Built {
 
   readonly kindOf = (fact: string, dimension: string): DimensionKind => {
     const type = factRows(this.schema, fact).dimensions.get(dimension)?.type;
+    if (type?.family === 'instant') return type.family;
     const kind = type && keyKind(type);
     return kind === 'exact' ? 'number' : kind === 'date' ? kind : 'text';
   };
@@ -84,6 +85,13 @@ export class OpenBuild implements Built {
         if (readsRows) await this.#attachModels();
         return await this.database.session(work);
       } catch (error) {
+        if (error instanceof SqlError && error.kind === 'Out of Memory') {
+          throw new MetricubeError(
+            'TOO_LARGE',
+            'The question needs more memory than there is.',
+            'Ask for a shorter range or fewer dimensions.',
+          );
+        }
         if (!(error instanceof SqlError) || !readsRows || existsSync(join(this.#folder, MODELS_FILE))) throw error;
         throw new MetricubeError(
           'NO_BUILD',

@@ -1,4 +1,16 @@
-import { type DocumentNode, type ExecutionArgs, type ExecutionResult, execute } from 'graphql';
+import {
+  type ASTNode,
+  type DocumentNode,
+  type ExecutionArgs,
+  type ExecutionResult,
+  execute,
+  type GraphQLSchema,
+  getNullableType,
+  isScalarType,
+  TypeInfo,
+  visit,
+  visitWithTypeInfo,
+} from 'graphql';
 import { type CompiledQuery, compileQuery, isCompiledQuery } from 'graphql-jit';
 import type { Plugin } from 'graphql-yoga';
 import { Budget } from '../query/budget.js';
@@ -9,12 +21,28 @@ import { SplicedValues } from './spliced-values.js';
 /** Yoga caches parsed documents. One may hold many operations, so each is compiled under its own name. */
 const operations = new WeakMap<DocumentNode, Map<string | undefined, CompiledQuery | undefined>>();
 
+/** graphql-jit reads a custom scalar's literal once, without variables, so it would drop the one in `{ city: $city }`. */
+function hasVariableInScalar(schema: GraphQLSchema, document: DocumentNode): boolean {
+  const types = new TypeInfo(schema);
+  let isFound = false;
+  function check(value: ASTNode): void {
+    if (!isScalarType(getNullableType(types.getInputType()))) return;
+    visit(value, {
+      Variable() {
+        isFound = true;
+      },
+    });
+  }
+  visit(document, visitWithTypeInfo(types, { ObjectValue: check }));
+  return isFound;
+}
+
 function compiled({ schema, document, operationName }: ExecutionArgs): CompiledQuery | undefined {
   const name = operationName ?? undefined;
   const byName = operations.get(document) ?? new Map<string | undefined, CompiledQuery | undefined>();
   if (!byName.has(name)) {
-    const query = compileQuery(schema, document, name);
-    operations.set(document, byName.set(name, isCompiledQuery(query) ? query : undefined));
+    const query = hasVariableInScalar(schema, document) ? undefined : compileQuery(schema, document, name);
+    operations.set(document, byName.set(name, query && isCompiledQuery(query) ? query : undefined));
   }
   return byName.get(name);
 }

@@ -12,6 +12,10 @@ export function maskError(error: unknown): GraphQLError {
   const where = outer && { nodes: outer.nodes, source: outer.source, positions: outer.positions, path: outer.path };
   if (cause instanceof MetricubeError)
     return new GraphQLError(cause.message, { ...where, extensions: { code: cause.code } });
+  // Filters can nest without end, and GraphQL reads them by recursion before any limit of ours applies.
+  if (cause instanceof RangeError && /call stack/.test(cause.message)) {
+    return new GraphQLError('The request is nested too deeply.', { extensions: { code: 'TOO_LARGE' } });
+  }
   console.error(cause);
   return new GraphQLError('Unexpected error.', { ...where, extensions: { code: 'INTERNAL_SERVER_ERROR' } });
 }
