@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isoDay } from './support/naive-calendar.js';
-import { built, cubeFile, duckdb, graphqlClient, isClose } from './support/projects.js';
+import { dayOf, isoDay } from './support/naive-calendar.js';
+import { built, cubeFile, duckdb, graphqlClient, isClose, sales } from './support/projects.js';
 import { anyProject, anyQuestion, GRAINS, questionFor } from './support/random-projects.js';
 
 // For a longer search: SEED=7 RUNS=200 npx vitest run properties
@@ -247,3 +247,38 @@ property(
     }
   },
 );
+
+// Random projects have few rows, so a day that was wrongly left unread would seldom hold one. Here every day does.
+test('with a row on every day, a narrow range reads all the days that its windows reach', async () => {
+  const first = dayOf('2022-01-01');
+  const lines = Array.from({ length: 900 }, (_, at) => `${isoDay(first + at)},${at}`);
+  const formulas = [
+    'm',
+    "rolling(m, '45 days')",
+    "rolling(m, '2 months')",
+    "to_date(m, 'quarter')",
+    'cumulative(m)',
+    'prior(prior(m))',
+    'next(m)',
+    "prior(rolling(m, '1 week'), '1 year')",
+  ];
+  const metrics = Object.fromEntries(
+    ['days', 'total'].flatMap((base) => formulas.map((it, index) => [base + index, it.replace(/\bm\b/, base)])),
+  );
+  const bases = { days: { agg: 'count_distinct', expr: 'amount' }, total: { agg: 'sum', expr: 'amount' } };
+  const project = await built(
+    sales(`day,amount\n${lines.join('\n')}`, { ...bases, ...metrics }, { dimensions: { one: '1' }, slices: [] }),
+  );
+  const narrow = fc.record({
+    grain: fc.constantFrom(...GRAINS),
+    day: fc.integer({ min: first, max: first + 899 }).map(isoDay),
+  });
+  const holds = fc.asyncProperty(narrow, async ({ grain, day }) => {
+    const whole = await project.query({ metrics: Object.keys(metrics), grain });
+    for (const metric of Object.keys(metrics)) {
+      const question = { metrics: [metric], grain, from: day, to: day, where: [{ dimension: 'one', in: ['1'] }] };
+      expectWithin(await project.query(question), whole, question);
+    }
+  });
+  await fc.assert(holds, { seed: SEED, numRuns: RUNS * 2, endOnFailure: true, unbiased: true });
+});

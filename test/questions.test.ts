@@ -285,6 +285,17 @@ describe('through GraphQL', () => {
   });
 });
 
+test("a slice has a series even if its only row is the last of many, and the metric's filter leaves it out", async () => {
+  const large = await built({
+    'models/sales.sql': `select date '2024-01-01' as day, i % 2 as a, if(i = 300001, 1, if(i % 2 = 0, i // 2 % 2, 0)) as b, i from range(300002) as t (i)`,
+    'metrics/m.yml': sales('', { early: { agg: 'count', where: 'i < 4' } }, { dimensions: { a: 'a', b: 'b' } })[
+      'metrics/metrics.yml'
+    ],
+  });
+  const { series } = await large.query({ metrics: ['early'], by: ['a', 'b'] });
+  expect(series.map(({ slice, values }) => `${slice.a}${slice.b} ${values}`)).toEqual(['00 1', '01 1', '10 2', '11 0']);
+});
+
 test('slices can be ranked by a metric of another fact, whose own slices stay out', async () => {
   const fact = (name) => ({ name, model: name, anchor_date: 'day', dimensions: { city: 'city' }, slices: [] });
   const two = await built({
