@@ -124,7 +124,7 @@ describe('cube', () => {
 describe('the catalog', () => {
   test('describes a metric', async () => {
     const { data, errors } = await ask(`{ metric(name: "revenue") {
-      label description format kind definition facts grains slices firstDate lastDate
+      label description format kind hasCohorts definition facts grains slices firstDate lastDate
       dimensions { name label description values }
       dependants { name grains inputs { name } }
       series(grain: YEAR) { dates series { values } } } }`);
@@ -133,6 +133,7 @@ describe('the catalog', () => {
       description: 'Money taken',
       format: 'currency:EUR',
       kind: 'BASE',
+      hasCohorts: false,
       definition: 'sum(amount)',
       facts: ['sales'],
       grains: ['DAY', 'WEEK', 'MONTH', 'QUARTER', 'YEAR', 'ALL'],

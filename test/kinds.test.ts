@@ -60,6 +60,24 @@ describe('a conversion', () => {
     expect(await converted(lines, funnel(['b'], {}, '30 minutes'), { grain: 'day' })).toEqual([1, 0]);
   });
 
+  test("is partial past the last date of a later step's fact, which adds no periods", async () => {
+    const fact = (name) => ({ name, model: name, anchor_date: 'day' });
+    const project = await built({
+      'seeds/visits.csv': 'day,who\n2024-01-31,1\n2024-03-31,2',
+      'seeds/orders.csv': 'day,who\n2023-06-01,3\n2024-02-01,1',
+      'metrics/m.yml': {
+        facts: [fact('visits'), fact('orders')],
+        metrics: [
+          { name: 'm', fact: 'visits', conversion: { entity: 'who', within: '1 day', steps: [{ fact: 'orders' }] } },
+        ],
+      },
+    });
+    expect(await project.query({ metrics: ['m'] })).toMatchObject({
+      partial: [false, true, true],
+      series: [{ values: [1, 0, 0] }],
+    });
+  });
+
   test('compares by day where one fact has no times, and filters only the first step', async () => {
     const project = await built({
       'seeds/visits.csv': 'seen,who,page\n2024-01-01 15:00:00,1,ad\n2024-01-01 15:00:00,2,home',
@@ -206,6 +224,16 @@ test('a range that starts at a midnight which came twice keeps both', async () =
   });
   const project = await built({ ...files, 'metricube.yml': 'timezone: America/Havana' });
   expect(await totals(project, ['kinds'], { grain: 'all', from: '2024-11-03' })).toEqual({ kinds: [2] });
+});
+
+test('percentiles of money are exact', async () => {
+  const metrics = {
+    middle: { agg: 'median', expr: 'amount' },
+    high: { agg: 'percentile', expr: 'amount', percentile: 0.9 },
+    gap: 'high - middle - 0.04',
+  };
+  const project = await built(sales('day,amount\n2024-01-01,10.10\n2024-01-02,10.20', metrics));
+  expect(await totals(project, ['middle', 'high', 'gap'])).toEqual({ middle: [10.15], high: [10.19], gap: [0] });
 });
 
 describe('windows', () => {

@@ -1,7 +1,7 @@
 import { dimensionsOf } from '../catalog/catalog.js';
-import { codeLookups } from '../compiler/code-lookups.js';
 import { compileCube } from '../compiler/cube-steps.js';
-import type { FactSteps } from '../compiler/fact-steps.js';
+import { codeLookups } from '../compiler/rows/code-lookups.js';
+import type { FactSteps } from '../compiler/rows/fact-steps.js';
 import { type CubeSchema, factRows } from '../compiler/schema.js';
 import type { Step } from '../sql/select.js';
 import { sql } from '../sql/sql.js';

@@ -1,5 +1,5 @@
-import { dayOf, onlyWhere } from '../compiler/fact-rows.js';
-import { countEveryCell } from '../compiler/formula-query.js';
+import { countEveryCell } from '../compiler/formulas/formula-query.js';
+import { dayOf, onlyWhere } from '../compiler/rows/fact-rows.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import { MOST_FRAME_CELLS } from '../planner/frame.js';
 import { select } from '../sql/select.js';

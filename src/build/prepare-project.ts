@@ -1,7 +1,7 @@
 import type { Catalog } from '../catalog/catalog.js';
 import { RelationGraph } from '../catalog/relation-graph.js';
 import { resolveCatalog } from '../catalog/resolve-catalog.js';
-import type { FactRows } from '../compiler/fact-rows.js';
+import type { FactRows } from '../compiler/rows/fact-rows.js';
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located } from '../diagnostics/place.js';
 import type { Project } from '../project/load-project.js';

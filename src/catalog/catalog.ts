@@ -51,6 +51,8 @@ interface MetricBasics extends Dimension, Reach {
   readonly calculation: string;
   /** Sorted names of the facts that it reads, directly or not. */
   readonly facts: readonly string[];
+  /** The facts of later steps in its conversions. They add no periods or slices, but can make a period partial. */
+  readonly stepFacts: readonly string[];
   readonly inputs: readonly string[];
   /** The grains at which it has a meaning. */
   readonly grains: readonly Grain[];
@@ -116,6 +118,10 @@ export interface FormulaMetric extends MetricBasics {
 }
 
 export type Metric = BaseMetric | FormulaMetric;
+
+export function retentionOf(metric: Metric): Retention | undefined {
+  return metric.kind === 'base' && metric.selection?.kind === 'retention' ? metric.selection : undefined;
+}
 
 /** The resolved facts and metrics of a project. Both are plain data, which a build stores as it is. */
 export class Catalog {

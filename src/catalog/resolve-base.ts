@@ -38,6 +38,7 @@ export function resolveBase(
     calculation: aggregate + written,
     inputs: [],
     facts: [fact.name],
+    stepFacts: conversion?.steps.flatMap((step) => step.fact?.text ?? []) ?? [],
     dimensions: fact.dimensions,
     grains: GRAINS,
     builtGrains: fact.builtGrains,

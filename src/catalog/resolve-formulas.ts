@@ -99,6 +99,7 @@ function formulaMetric(
     calculation: definition.formula?.text.trim().replace(/\s+/g, ' ') ?? '',
     inputs: names,
     facts: factsIn(formula, metricNamed),
+    stepFacts: [...new Set(inputs.flatMap((input) => input.stepFacts))],
     dimensions: first.dimensions.filter(({ name }) => inputs.every((it) => it.dimensions.some((d) => d.name === name))),
     grains,
     builtGrains: grains.filter((grain) => inputs.every((input) => input.builtGrains.includes(grain))),

@@ -30,7 +30,7 @@ export function partColumn(metric: string, window: Window, part: Part): string {
 interface AggregateSteps {
   readonly parts: readonly Part[];
   /** The value from the merged parts, each of which is null where there were no rows. */
-  final(merged: (part: Part) => Sql, precision: Precision): Value;
+  final(merged: (part: Part) => Sql, precision: Precision, percentile: number | null): Value;
 }
 
 function amount(value: Sql, precision: Precision): Value {
@@ -48,7 +48,7 @@ function summed(part: Part): AggregateSteps {
 function ratio(above: AggregateSteps, below: AggregateSteps): AggregateSteps {
   return {
     parts: [...above.parts, ...below.parts],
-    final: (merged, precision) => divide(above.final(merged, precision), below.final(merged, precision)),
+    final: (...given) => divide(above.final(...given), below.final(...given)),
   };
 }
 
@@ -61,7 +61,19 @@ function extreme(part: 'min' | 'max'): AggregateSteps {
   };
 }
 
-const QUANTILE: AggregateSteps = { parts: ['quantile'], final: (merged) => float(merged('quantile')) };
+const MOST_QUANTILE_DECIMALS = 12;
+
+const QUANTILE: AggregateSteps = {
+  parts: ['quantile'],
+  // Between two exact amounts it has only their decimals and the percentile's, so the rest is the double's error.
+  final(merged, precision, percentile) {
+    const own = /^0\.(\d+)$|^[01]$/.exec(String(percentile));
+    const scale = precision === 'float' || !own ? Infinity : precision + (own[1]?.length ?? 0);
+    return scale > MOST_QUANTILE_DECIMALS
+      ? float(merged('quantile'))
+      : exact(sql`cast(${merged('quantile')} as decimal(38, ${scale}))`, scale);
+  },
+};
 
 export const AGGREGATE_STEPS: Readonly<Record<Aggregate, AggregateSteps>> = {
   sum: summed('sum'),

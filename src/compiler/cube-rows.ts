@@ -4,7 +4,7 @@ import { PERIOD } from '../planner/window.js';
 import { nested, select } from '../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../sql/sql.js';
 import { published } from './arithmetic.js';
-import { baseValue } from './formula-columns.js';
+import { baseValue } from './formulas/formula-columns.js';
 import { CELL_KEY, type CubeSchema, columnOf, inGrains, SLICES } from './schema.js';
 
 /** The cell key and `metric_value` of a metric. */

@@ -4,10 +4,10 @@ import type { Sql } from '../sql/sql.js';
 import { type Chain, compileWindowedTables } from './base-tables.js';
 import { compileDays, compilePeriods, compileSpans } from './calendar.js';
 import { compileCubeRows } from './cube-rows.js';
-import type { FactRows } from './fact-rows.js';
-import { compileFact, type FactSteps } from './fact-steps.js';
-import { compileFormulas } from './formula-query.js';
-import { type CubeSchema, factRows } from './schema.js';
+import { compileFormulas } from './formulas/formula-query.js';
+import type { FactRows } from './rows/fact-rows.js';
+import { compileFact, type FactSteps } from './rows/fact-steps.js';
+import { type CubeSchema, factRows, metricsOf } from './schema.js';
 import { compileSlices } from './slices.js';
 
 /** The steps that follow the scans, alike for a build and for a question. */
@@ -34,7 +34,10 @@ export function compileValues(schema: CubeSchema): ValueSteps {
 /** `scanned` may stand in for a fact's rows with a form of them that is quicker to group. */
 export function compileCube(schema: CubeSchema, scanned: readonly FactRows[] = []): CubeSteps {
   const { catalog, layout, tables } = schema;
-  const read = catalog.facts.filter(({ name }) => layout.bases.some(({ fact }) => fact === name));
+  const names = new Set(
+    layout.bases.flatMap((table) => [table.fact, ...metricsOf(schema, table).flatMap(({ stepFacts }) => stepFacts)]),
+  );
+  const read = catalog.facts.filter(({ name }) => names.has(name));
   const facts = read.map(({ name, builtSlicings }) =>
     compileFact(schema, scanned.find((it) => it.name === name) ?? factRows(schema, name), builtSlicings),
   );

@@ -4,7 +4,7 @@ import type { Condition } from '../planner/conditions.js';
 import type { BaseTable, Layout } from '../planner/layout.js';
 import { type DateRange, isPeriod } from '../planner/window.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
-import type { FactRows, Measure, StoredTable } from './fact-rows.js';
+import type { FactRows, Measure, StoredTable } from './rows/fact-rows.js';
 
 /** Where tables live. A build, a published file and a printed query each put them somewhere else. */
 export interface Tables {

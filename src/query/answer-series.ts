@@ -20,7 +20,7 @@ export class SeriesReader {
 
   constructor(build: OpenBuild) {
     this.#build = build;
-    this.axes = new AxesCache(build);
+    this.axes = new AxesCache(build.database, build.schema);
     this.computed = new ComputedSheets(build);
     this.#blocks = new Blocks(build.database, build.schema);
   }
@@ -58,9 +58,10 @@ export class SeriesReader {
         series.push(row === otherRow ? { ...one, isOther: true } : one);
       }
     });
+    const firstToEnd = this.#build.firstToEnd([...plan.facts, ...asked.metrics.flatMap(({ stepFacts }) => stepFacts)]);
     return {
       dates: axes.dates.slice(start, end),
-      partial: axes.partial.slice(start, end),
+      partial: axes.lastDays.slice(start, end).map((day) => day > firstToEnd),
       series,
       // A comparison can need the rows where the values themselves do not.
       sources: asked.metrics.map(({ name }, index) => {

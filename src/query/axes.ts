@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { dimensionsOf, type Slicing, TOTAL } from '../catalog/catalog.js';
 import { periodsOf } from '../compiler/calendar.js';
-import { frameOf } from '../compiler/read-cells.js';
+import { frameOf } from '../compiler/questions/read-cells.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import { slicesIn } from '../compiler/slices.js';
 import type { Sheet } from '../planner/plan-question.js';
@@ -9,7 +9,6 @@ import type { DateRange } from '../planner/window.js';
 import { plain } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
 import type { Session } from '../warehouse/database.js';
-import type { OpenBuild } from './open-build.js';
 
 /** A value of each dimension that was sliced by. */
 export type Slice = Readonly<Record<string, string | null>>;
@@ -18,7 +17,6 @@ export type Slice = Readonly<Record<string, string | null>>;
 export interface Axes {
   readonly dates: readonly string[];
   readonly lastDays: readonly string[];
-  readonly partial: readonly boolean[];
   /** The calendar's number for the first date. */
   readonly firstPeriod: number;
   readonly slices: readonly Slice[];
@@ -37,12 +35,12 @@ export function sheetKey({ facts, grain, slicing }: Sheet): string {
 export class AxesCache {
   readonly #cache: LRUCache<string, Axes, Sheet>;
 
-  constructor(build: OpenBuild) {
+  constructor(database: Session, schema: CubeSchema) {
     this.#cache = new LRUCache({
       maxSize: MOST_CACHED_ITEMS,
       sizeCalculation: ({ dates, slices }) => 1 + dates.length + slices.length,
       ignoreFetchAbort: true,
-      fetchMethod: (_key, _stale, { context }) => readAxes(build, build.database, build.schema, context),
+      fetchMethod: (_key, _stale, { context }) => readAxes(database, schema, context),
     });
   }
 
@@ -57,12 +55,7 @@ export class AxesCache {
   }
 }
 
-export async function readAxes(
-  build: OpenBuild,
-  session: Session,
-  { tables }: CubeSchema,
-  sheet: Sheet,
-): Promise<Axes> {
+export async function readAxes(session: Session, { tables }: CubeSchema, sheet: Sheet): Promise<Axes> {
   const frame = frameOf(sheet);
   const periods = await session.rows<{ period: number; anchor_date: string; last_day: string }>(
     sql`${periodsOf(tables, frame, plain('period', 'anchor_date', 'last_day'))} order by period`,
@@ -70,11 +63,9 @@ export async function readAxes(
   const slices = await session.rows<{ slice_id: number; texts: string | null }>(
     sql`${slicesIn(tables, frame, plain('slice_id', 'cast(to_json(slice_values) as varchar) as texts'))} order by slice_id`,
   );
-  const [firstToEnd = ''] = sheet.facts.flatMap((fact) => build.spanOf([fact])?.last ?? []).sort();
   return {
     dates: periods.map((period) => period.anchor_date),
     lastDays: periods.map((period) => period.last_day),
-    partial: periods.map((period) => period.last_day > firstToEnd),
     firstPeriod: periods[0]?.period ?? 0,
     slices: slices.map(({ texts }) => sliceOf(sheet.slicing, JSON.parse(texts ?? 'null'))),
     sliceIndexes: new Map(slices.map((slice, index) => [slice.slice_id, index])),

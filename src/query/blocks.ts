@@ -1,7 +1,7 @@
 import DataLoader from 'dataloader';
 import { LRUCache } from 'lru-cache';
 import type { Metric } from '../catalog/catalog.js';
-import { type CellRequest, compileCells } from '../compiler/read-cells.js';
+import { type CellRequest, compileCells } from '../compiler/questions/read-cells.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import type { Sheet } from '../planner/plan-question.js';
 import type { Database, Session } from '../warehouse/database.js';

@@ -1,4 +1,5 @@
-import { compileCohorts } from '../compiler/cohort-table.js';
+import { retentionOf } from '../catalog/catalog.js';
+import { compileCohorts } from '../compiler/questions/cohort-table.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { checkCount, invalid } from '../planner/check-arguments.js';
 import { planJob } from '../planner/plan-job.js';
@@ -35,10 +36,9 @@ const MOST_MEMBERSHIPS = 20_000_000;
 export function readCohorts(build: OpenBuild, question: CohortQuestion, budget: Budget): Promise<Cohort[]> {
   const plan = planQuestion(build, { ...question, metrics: [question.metric] });
   const metric = plan.catalog.metric(question.metric);
-  if (metric.kind !== 'base' || metric.selection?.kind !== 'retention') {
-    const fitting = plan.catalog.metrics
-      .filter((it) => it.kind === 'base' && it.selection?.kind === 'retention')
-      .map(({ name }) => name);
+  const retention = retentionOf(metric);
+  if (metric.kind !== 'base' || !retention) {
+    const fitting = plan.catalog.metrics.filter(retentionOf).map(({ name }) => name);
     throw invalid(
       `"${metric.name}" is not a retention metric, so it has no cohorts.`,
       fitting.length > 0 ? `Choose from: ${fitting.join(', ')}.` : undefined,
@@ -46,7 +46,6 @@ export function readCohorts(build: OpenBuild, question: CohortQuestion, budget: 
   }
   if (plan.grain === 'all')
     throw new MetricubeError('INVALID_GRAIN', 'Cohorts need periods, so the grain cannot be all.');
-  const { selection } = metric;
   const periods = checkCount(question.periods, 'periods', 0, 100_000) ?? Infinity;
   budget.spend(VALUES_PER_QUERY);
 
@@ -57,12 +56,12 @@ export function readCohorts(build: OpenBuild, question: CohortQuestion, budget: 
     async (running) => {
       const { session, schema } = running;
       await refuseManySlices(running, plan);
-      const axes = await readAxes(build, session, schema, plan);
+      const axes = await readAxes(session, schema, plan);
       const [start, end] = periodsTouching(axes, plan);
       if (start === end) return [];
       const oldestAge = Math.min(periods, axes.dates.length - 1 - start);
       budget.spend(axes.slices.length * (end - start) * (oldestAge + 1 + VALUES_PER_OBJECT));
-      const { steps, memberships, cells } = compileCohorts(schema, plan, metric, selection, oldestAge);
+      const { steps, memberships, cells } = compileCohorts(schema, plan, metric, retention, oldestAge);
       await createTables(session, steps);
       if ((await session.count(memberships)) > MOST_MEMBERSHIPS) {
         const message = `These cohorts have over ${MOST_MEMBERSHIPS.toLocaleString('en')} members in all.`;

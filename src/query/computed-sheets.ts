@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { compileRanking, frameOf } from '../compiler/read-cells.js';
+import { compileRanking, frameOf } from '../compiler/questions/read-cells.js';
 import { slicesIn } from '../compiler/slices.js';
 import type { Source } from '../planner/choose-source.js';
 import { planJob } from '../planner/plan-job.js';
@@ -46,7 +46,7 @@ export class ComputedSheets {
       return runJob(this.#build, job, async (running) => {
         const { session, schema } = running;
         await refuseManySlices(running, plan);
-        const axes = await readAxes(this.#build, session, schema, plan);
+        const axes = await readAxes(session, schema, plan);
         const [start, end] = periodsTouching(axes, plan);
         const size = plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT);
         new Budget().spend(size);

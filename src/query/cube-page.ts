@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Metric } from '../catalog/catalog.js';
 import type { AskedGrain } from '../catalog/grain.js';
-import { type CellRequest, compileCubeCount, compileCubePage } from '../compiler/read-cells.js';
+import { type CellRequest, compileCubeCount, compileCubePage } from '../compiler/questions/read-cells.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { checkCount } from '../planner/check-arguments.js';

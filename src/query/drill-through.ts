@@ -1,4 +1,4 @@
-import { compileDrill } from '../compiler/drill-rows.js';
+import { compileDrill } from '../compiler/questions/drill-rows.js';
 import { checkCount } from '../planner/check-arguments.js';
 import { type Cell, planDrill } from '../planner/plan-drill.js';
 import type { Optional } from '../planner/question.js';

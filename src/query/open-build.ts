@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { Catalog } from '../catalog/catalog.js';
-import type { StoredTable } from '../compiler/fact-rows.js';
+import type { StoredTable } from '../compiler/rows/fact-rows.js';
 import { type CubeSchema, EVERYTHING, factRows } from '../compiler/schema.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import type { DimensionKind } from '../planner/conditions.js';
@@ -77,6 +77,14 @@ export class OpenBuild implements Built {
       .sort();
     return days[0] ? { first: days[0], last: days.at(-1) as string } : undefined;
   };
+
+  /** The earliest of some facts' last days. */
+  firstToEnd(facts: readonly string[]): string {
+    let earliest = '9999-12-31';
+    for (const { fact, lastDay } of this.manifest.spans)
+      if (lastDay && lastDay < earliest && facts.includes(fact)) earliest = lastDay;
+    return earliest;
+  }
 
   /** Runs work that is more than a read of stored values, when its turn comes. */
   work<Result>(readsRows: boolean, work: (session: Session) => Promise<Result>): Promise<Result> {

@@ -1,5 +1,5 @@
-import { countEveryCell } from '../compiler/formula-query.js';
-import { compileJob } from '../compiler/job-steps.js';
+import { countEveryCell } from '../compiler/formulas/formula-query.js';
+import { compileJob } from '../compiler/questions/job-steps.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { coveringSlicing } from '../planner/choose-source.js';

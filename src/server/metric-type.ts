@@ -1,4 +1,4 @@
-import { type Dimension, dimensionsOf, type Metric } from '../catalog/catalog.js';
+import { type Dimension, dimensionsOf, type Metric, retentionOf } from '../catalog/catalog.js';
 import { VALUES_PER_OBJECT } from '../query/budget.js';
 import { builder, GrainType, type RequestContext } from './builder.js';
 import { FilterType, seriesArgs, viewArgs } from './question-args.js';
@@ -52,6 +52,10 @@ MetricType.implement({
     description: t.exposeString('description', { nullable: true, description: 'What it means.' }),
     format: t.exposeString('format', { nullable: true, description: 'How to show its values, such as "percent".' }),
     kind: t.expose('kind', { type: KindType, description: 'Whether it aggregates rows or combines other metrics.' }),
+    hasCohorts: t.boolean({
+      description: 'Whether it is a retention metric, which "cohorts" takes.',
+      resolve: (metric) => retentionOf(metric) !== undefined,
+    }),
     definition: t.exposeString('calculation', { description: 'The formula, or the aggregate and its filter.' }),
     facts: t.exposeStringList('facts', { description: 'The facts that it reads, directly or not.' }),
     grains: t.field({

@@ -1,6 +1,6 @@
 import type { Calendar } from '../catalog/calendar.js';
 import type { Fact, Metric } from '../catalog/catalog.js';
-import type { FactRows, StoredTable } from '../compiler/fact-rows.js';
+import type { FactRows, StoredTable } from '../compiler/rows/fact-rows.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import type { Layout } from '../planner/layout.js';
 import { identifier, raw, Sql, sql } from '../sql/sql.js';

@@ -1,7 +1,7 @@
 import type { Calendar } from '../../catalog/calendar.js';
 import type { Conversion } from '../../catalog/catalog.js';
-import { dayOf, type Expression, type FactRows, type Measure, onlyWhere } from '../../compiler/fact-rows.js';
 import { compileConversion, type Events } from '../../compiler/kinds/conversion.js';
+import { dayOf, type Expression, type FactRows, type Measure, onlyWhere } from '../../compiler/rows/fact-rows.js';
 import { conversionRowsName } from '../../compiler/schema.js';
 import { groupBy } from '../../planner/group-by.js';
 import type { ConversionDefinition, MetricDefinition } from '../../project/definitions.js';

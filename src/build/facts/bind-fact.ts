@@ -1,5 +1,5 @@
 import { type BaseMetric, type Catalog, dimensionsOf } from '../../catalog/catalog.js';
-import type { Expression, FactRows, Lookup, Measure } from '../../compiler/fact-rows.js';
+import type { Expression, FactRows, Lookup, Measure } from '../../compiler/rows/fact-rows.js';
 import type { DimensionDefinition, FactDefinition, MetricDefinition } from '../../project/definitions.js';
 import { identifier } from '../../sql/sql.js';
 import { asSqlError } from '../../warehouse/sql-error.js';

@@ -1,4 +1,4 @@
-import { textOf } from '../../compiler/fact-rows.js';
+import { textOf } from '../../compiler/rows/fact-rows.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Located } from '../../diagnostics/place.js';
 import type { FactDefinition, JoinDefinition } from '../../project/definitions.js';

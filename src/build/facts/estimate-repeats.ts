@@ -1,4 +1,4 @@
-import { type Expression, type FactRows, fromClause, onlyWhere } from '../../compiler/fact-rows.js';
+import { type Expression, type FactRows, fromClause, onlyWhere } from '../../compiler/rows/fact-rows.js';
 import { nested, select } from '../../sql/select.js';
 import { sql } from '../../sql/sql.js';
 import { relationTable } from '../../store/manifest.js';

@@ -1,4 +1,4 @@
-import type { Measure } from '../../compiler/fact-rows.js';
+import type { Measure } from '../../compiler/rows/fact-rows.js';
 import { rewrite } from '../../diagnostics/rewrite.js';
 import { type ColumnType, columnType } from '../../sql/column-type.js';
 import { select } from '../../sql/select.js';

@@ -1,4 +1,4 @@
-import type { Expression } from '../../compiler/fact-rows.js';
+import type { Expression } from '../../compiler/rows/fact-rows.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Located } from '../../diagnostics/place.js';
 import { type Edit, rewrite } from '../../diagnostics/rewrite.js';

@@ -1,4 +1,4 @@
-import { type FactJoin, type FactTable, type FactTables, fromClause } from '../../compiler/fact-rows.js';
+import { type FactJoin, type FactTable, type FactTables, fromClause } from '../../compiler/rows/fact-rows.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Column } from '../../sql/column-type.js';
 import type { Sql } from '../../sql/sql.js';

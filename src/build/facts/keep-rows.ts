@@ -1,4 +1,10 @@
-import { type Expression, type FactRows, type Measure, onlyWhere, type StoredTable } from '../../compiler/fact-rows.js';
+import {
+  type Expression,
+  type FactRows,
+  type Measure,
+  onlyWhere,
+  type StoredTable,
+} from '../../compiler/rows/fact-rows.js';
 import { select } from '../../sql/select.js';
 import { identifier, type Sql, sql } from '../../sql/sql.js';
 import { relationTable } from '../../store/manifest.js';

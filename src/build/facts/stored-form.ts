@@ -1,4 +1,4 @@
-import type { Expression, FactRows, FactTable } from '../../compiler/fact-rows.js';
+import type { Expression, FactRows, FactTable } from '../../compiler/rows/fact-rows.js';
 
 /** A fact's rows without what was only there to check them: the user's files, and the columns of its tables. */
 export function storedForm(rows: FactRows): FactRows {

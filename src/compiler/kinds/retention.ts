@@ -12,7 +12,8 @@ import { atPositions, keyColumn, rowFeed, type TableWork, VALUE } from './window
 // So the work follows the rows, and not the entities times the windows.
 
 export const SLICE_KEY = plain('date_grain', 'slice_id');
-const [ROWS, NEWCOMERS] = [identifier('entity rows'), identifier('new entities')];
+export const ROWS = identifier('entity rows');
+const NEWCOMERS = identifier('new entities');
 const STANDING = plain('cohort_rows', 'base', 'later_rows', 'later');
 const SIGNED_AMOUNT = 'case when sign = 1 then amount else -amount end';
 
@@ -79,7 +80,7 @@ export function laterChanges(work: TableWork, retention: Retention): Sql {
   return rowChanges(work, retention, laterWindows(work.windows, retention), ['0', '0', 'sign', SIGNED_AMOUNT]);
 }
 
-function dayRuns({ schema, table }: TableWork, windows: Sql): Sql {
+export function dayRuns({ schema, table }: TableWork, windows: Sql): Sql {
   return runsOfDays(windows, daysOf(schema.tables, table.fact));
 }
 
@@ -130,16 +131,16 @@ export function memberRuns(changes: readonly Sql[], key: readonly Sql[], { cohor
     groupBy: [...key, ...plain('entity', 'window_count', 'position')],
   });
   const isMember = cohort === 'present_at_start' && isBalance ? 'base > 0' : 'cohort_rows > 0';
-  return nested(select({ columns: plain('*'), from: nested(standings), where: plain(isMember) }));
+  return nested(select({ columns: plain('*', 'true as is_counted'), from: nested(standings), where: plain(isMember) }));
 }
 
-/** The parts for each key and position. */
+/** The parts for each key and position. A run that is not `is_counted` adds activity to a member that another run counts. */
 export function sumMembers(runs: Sql, key: readonly Sql[], parts: readonly TablePart[], { isBalance }: Retention): Sql {
   const isActive = isBalance ? 'later > 0' : 'later_rows > 0';
   const sums: Record<RetentionPart, string> = {
-    members: 'count(*)',
+    members: 'count(*) filter (where is_counted)',
     active: `count(*) filter (where ${isActive})`,
-    base: 'sum(base)',
+    base: 'sum(if(is_counted, base, 0))',
     later: `sum(if(${isActive}, later, 0))`,
     kept: `sum(if(${isActive}, least(base, later), 0))`,
   };

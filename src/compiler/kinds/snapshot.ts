@@ -2,10 +2,10 @@ import type { Snapshot } from '../../catalog/catalog.js';
 import { nested, plain, select } from '../../sql/select.js';
 import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
 import { daysOf } from '../calendar.js';
-import { onlyWhere } from '../fact-rows.js';
+import { onlyWhere } from '../rows/fact-rows.js';
+import { selectRows } from '../rows/select-rows.js';
 import { runsOfDays, runsWithoutNeighbour, sumOverRuns } from '../runs.js';
 import { CELL_KEY, type CubeSchema, inputOf, metricsOf, precisionOf } from '../schema.js';
-import { selectRows } from '../select-rows.js';
 import { aggregates, atPositions, type Feed, keyColumn, rowFeed, type TableWork } from './windowed.js';
 
 /** The windows in which a fact has rows, each with the first or last `day` that has any. */

@@ -7,9 +7,9 @@ import { named, nested, plain, type Step, select, unionAll } from '../../sql/sel
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import { partial, partsOf, type TablePart } from '../aggregates.js';
 import { daysOf } from '../calendar.js';
-import type { Expression } from '../fact-rows.js';
+import type { Expression } from '../rows/fact-rows.js';
+import { slicedRows } from '../rows/select-rows.js';
 import { CELL_KEY, type CubeSchema, inputOf, metricsOf } from '../schema.js';
-import { slicedRows } from '../select-rows.js';
 import { slicesIn } from '../slices.js';
 
 /** One slicing of a base table that is being made. */
@@ -58,7 +58,7 @@ export function keyColumn(index: number): string {
 }
 
 /** A metric's value and keys, by the names that they have in its feed. */
-export function inputsOf(schema: CubeSchema, metric: BaseMetric): Map<string, Expression> {
+function inputsOf(schema: CubeSchema, metric: BaseMetric): Map<string, Expression> {
   const { value, keys } = inputOf(schema, metric).measure;
   return new Map([[VALUE, value ?? ONE], ...keys.map((key, index) => [keyColumn(index), key] as const)]);
 }

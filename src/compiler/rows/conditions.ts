@@ -1,5 +1,5 @@
-import type { Condition, Test } from '../planner/conditions.js';
-import { join, raw, type Sql, sql } from '../sql/sql.js';
+import type { Condition, Test } from '../../planner/conditions.js';
+import { join, raw, type Sql, sql } from '../../sql/sql.js';
 
 /** Conditions are on the text of dimensions, so they mean the same on fact rows and on built slices. */
 export function compileConditions(conditions: readonly Condition[], text: (dimension: string) => Sql): Sql[] {

@@ -1,12 +1,12 @@
-import { dimensionsOf, type Slicing } from '../catalog/catalog.js';
-import { dimensionsIn } from '../planner/conditions.js';
-import { nested, select } from '../sql/select.js';
-import { identifier, raw, type Sql, sql } from '../sql/sql.js';
-import { date } from './calendar.js';
+import { dimensionsOf, type Slicing } from '../../catalog/catalog.js';
+import { dimensionsIn } from '../../planner/conditions.js';
+import { nested, select } from '../../sql/select.js';
+import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import { date } from '../calendar.js';
+import type { CubeSchema } from '../schema.js';
+import { sliceLookup } from '../slices.js';
 import { compileConditions } from './conditions.js';
 import { dayOf, type Expression, type FactRows, fromClause, onlyWhere, textOf } from './fact-rows.js';
-import type { CubeSchema } from './schema.js';
-import { sliceLookup } from './slices.js';
 
 export interface RowSelection {
   readonly columns: readonly Sql[];
@@ -19,7 +19,7 @@ export function dimensionColumn(name: string): Sql {
   return identifier(`by ${name}`);
 }
 
-export function dimensionOf(rows: FactRows, name: string): Expression {
+function dimensionOf(rows: FactRows, name: string): Expression {
   return rows.dimensions.get(name) as Expression;
 }
 

@@ -1,7 +1,7 @@
-import type { BaseMetric } from '../catalog/catalog.js';
-import { groupBy } from '../planner/group-by.js';
-import { identifier, join, raw, type Sql, sql } from '../sql/sql.js';
-import { AGGREGATE_STEPS, type Part, partial } from './aggregates.js';
+import type { BaseMetric } from '../../catalog/catalog.js';
+import { groupBy } from '../../planner/group-by.js';
+import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
+import { AGGREGATE_STEPS, type Part, partial } from '../aggregates.js';
 import type { Expression, FactRows, Measure } from './fact-rows.js';
 
 export interface ScanColumn {

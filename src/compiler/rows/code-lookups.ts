@@ -1,6 +1,6 @@
-import { identifier, type Sql, sql } from '../sql/sql.js';
+import { identifier, type Sql, sql } from '../../sql/sql.js';
+import type { Tables } from '../schema.js';
 import type { Expression, FactJoin, FactRows } from './fact-rows.js';
-import type { Tables } from './schema.js';
 
 /** An enum type, which has to be made before the rows that use it are read. */
 export interface Coding {

@@ -1,14 +1,14 @@
-import type { Frame } from '../planner/frame.js';
-import { type BaseTable, type FormulaTable, tableOf } from '../planner/layout.js';
-import { readingsOf } from '../planner/readings.js';
-import { named, nested, plain, type Step, select, withSteps } from '../sql/select.js';
-import { identifier, join, raw, type Sql, sql } from '../sql/sql.js';
-import { published } from './arithmetic.js';
-import { periodsOf } from './calendar.js';
-import { purposeOf } from './fact-steps.js';
+import type { Frame } from '../../planner/frame.js';
+import { type BaseTable, type FormulaTable, tableOf } from '../../planner/layout.js';
+import { readingsOf } from '../../planner/readings.js';
+import { named, nested, plain, type Step, select, withSteps } from '../../sql/select.js';
+import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
+import { published } from '../arithmetic.js';
+import { periodsOf } from '../calendar.js';
+import { purposeOf } from '../rows/fact-steps.js';
+import { baseTableName, CELL_KEY, type CubeSchema, columnOf, inGrains } from '../schema.js';
+import { slicesIn } from '../slices.js';
 import { FormulaColumns } from './formula-columns.js';
-import { baseTableName, CELL_KEY, type CubeSchema, columnOf, inGrains } from './schema.js';
-import { slicesIn } from './slices.js';
 
 /** The values of formulas over a frame: the cell key, and a column for each. */
 export function compileFormulas(schema: CubeSchema, table: FormulaTable): Step {

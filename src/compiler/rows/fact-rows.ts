@@ -1,5 +1,5 @@
-import type { ColumnType } from '../sql/column-type.js';
-import { identifier, join, raw, type Sql, sql } from '../sql/sql.js';
+import type { ColumnType } from '../../sql/column-type.js';
+import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
 
 /** A user's SQL expression that has been checked against a fact's rows. */
 export interface Expression {

@@ -1,5 +1,5 @@
-import { type Step, select } from '../sql/select.js';
-import { identifier, raw, type Sql, sql } from '../sql/sql.js';
+import { type Step, select } from '../../sql/select.js';
+import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 
 /**
  * How early a column can be computed. Window functions each cost a sort of all cells, so they gather

@@ -1,16 +1,16 @@
-import { dimensionsOf, type Slicing, TOTAL } from '../catalog/catalog.js';
-import { GRAINS } from '../catalog/grain.js';
-import type { BaseTable } from '../planner/layout.js';
-import { PERIOD } from '../planner/window.js';
-import { named, nested, plain, type Step, select, unionAll } from '../sql/select.js';
-import { identifier, join, raw, type Sql, sql } from '../sql/sql.js';
-import { merge, partColumn } from './aggregates.js';
-import { periodStart } from './calendar.js';
+import { dimensionsOf, type Slicing, TOTAL } from '../../catalog/catalog.js';
+import { GRAINS } from '../../catalog/grain.js';
+import type { BaseTable } from '../../planner/layout.js';
+import { PERIOD } from '../../planner/window.js';
+import { named, nested, plain, type Step, select, unionAll } from '../../sql/select.js';
+import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
+import { merge, partColumn } from '../aggregates.js';
+import { periodStart } from '../calendar.js';
+import { baseTableName, CELL_KEY, type CubeSchema, grainKey, metricsOf, TOTAL_SLICE_ID } from '../schema.js';
+import { sliceKey, sliceLookup } from '../slices.js';
 import type { Expression, FactRows } from './fact-rows.js';
 import { planScan, type ScanPlan } from './scan-plan.js';
-import { baseTableName, CELL_KEY, type CubeSchema, grainKey, metricsOf, TOTAL_SLICE_ID } from './schema.js';
 import { dimensionColumn, selectedText, selectRows } from './select-rows.js';
-import { sliceKey, sliceLookup } from './slices.js';
 
 /** The way from a fact's rows to its slices, and to the base tables of metrics that merge days. Only `scan` reads the rows. */
 export interface FactSteps {

@@ -1,13 +1,13 @@
-import type { BaseMetric } from '../catalog/catalog.js';
-import type { AskedGrain } from '../catalog/grain.js';
-import type { Window } from '../planner/window.js';
-import { nested, plain, select } from '../sql/select.js';
-import { raw, type Sql, sql } from '../sql/sql.js';
-import { touchesSpan } from './calendar.js';
-import { isObserved } from './kinds/retention-windows.js';
-import { snapshotDays } from './kinds/snapshot.js';
-import type { CubeSchema } from './schema.js';
-import { compileWindows } from './windows.js';
+import type { BaseMetric } from '../../catalog/catalog.js';
+import type { AskedGrain } from '../../catalog/grain.js';
+import type { Window } from '../../planner/window.js';
+import { nested, plain, select } from '../../sql/select.js';
+import { raw, type Sql, sql } from '../../sql/sql.js';
+import { touchesSpan } from '../calendar.js';
+import { isObserved } from '../kinds/retention-windows.js';
+import { snapshotDays } from '../kinds/snapshot.js';
+import type { CubeSchema } from '../schema.js';
+import { compileWindows } from '../windows.js';
 
 // Conditions on the period of a cell. Where one fails the value is null, even for a sum.
 

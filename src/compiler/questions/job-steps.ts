@@ -1,19 +1,19 @@
-import { type Slicing, TOTAL } from '../catalog/catalog.js';
-import type { AskedGrain } from '../catalog/grain.js';
-import { type BaseTable, tableOf } from '../planner/layout.js';
-import type { Job } from '../planner/plan-job.js';
-import type { Sheet } from '../planner/plan-question.js';
-import { type DateRange, type Days, PERIOD } from '../planner/window.js';
-import { named, nested, plain, type Step, select, unionAll } from '../sql/select.js';
-import { identifier, raw, type Sql, sql } from '../sql/sql.js';
-import { merge, partsOf } from './aggregates.js';
-import { date, touching } from './calendar.js';
-import type { Coding } from './code-lookups.js';
-import { compileValues } from './cube-steps.js';
-import { purposeOf } from './fact-steps.js';
+import { type Slicing, TOTAL } from '../../catalog/catalog.js';
+import type { AskedGrain } from '../../catalog/grain.js';
+import { type BaseTable, tableOf } from '../../planner/layout.js';
+import type { Job } from '../../planner/plan-job.js';
+import type { Sheet } from '../../planner/plan-question.js';
+import { type DateRange, type Days, PERIOD } from '../../planner/window.js';
+import { named, nested, plain, type Step, select, unionAll } from '../../sql/select.js';
+import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import { merge, partsOf } from '../aggregates.js';
+import { date, touching } from '../calendar.js';
+import { compileValues } from '../cube-steps.js';
+import type { Coding } from '../rows/code-lookups.js';
+import { purposeOf } from '../rows/fact-steps.js';
+import { CELL_KEY, type CubeSchema, DAYS, grainKey, inGrains, metricsOf, PERIODS, SLICES, SPANS } from '../schema.js';
+import { compileSlices, sliceLookup, textIn } from '../slices.js';
 import { builtSlices, compileJobFact } from './job-fact.js';
-import { CELL_KEY, type CubeSchema, DAYS, grainKey, inGrains, metricsOf, PERIODS, SLICES, SPANS } from './schema.js';
-import { compileSlices, sliceLookup, textIn } from './slices.js';
 
 /** A job's tables are temporary, and have the names that a build would give them. */
 export interface JobSteps {

@@ -1,19 +1,30 @@
-import type { BaseMetric, Retention } from '../catalog/catalog.js';
-import type { Plan } from '../planner/plan-question.js';
-import { PERIOD } from '../planner/window.js';
-import { nested, plain, type Step, select } from '../sql/select.js';
-import { identifier, raw, type Sql, sql } from '../sql/sql.js';
-import { partsOf } from './aggregates.js';
-import { published } from './arithmetic.js';
-import { touchesSpan, touching } from './calendar.js';
-import { baseValue } from './formula-columns.js';
-import { change, compileCohort, laterChanges, memberRuns, SLICE_KEY, sumMembers } from './kinds/retention.js';
-import { isObserved } from './kinds/retention-windows.js';
-import { workAlone } from './kinds/windowed.js';
+import type { BaseMetric, Retention } from '../../catalog/catalog.js';
+import type { Plan } from '../../planner/plan-question.js';
+import { PERIOD } from '../../planner/window.js';
+import { nested, plain, type Step, select, unionAll } from '../../sql/select.js';
+import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import { partsOf } from '../aggregates.js';
+import { published } from '../arithmetic.js';
+import { touchesSpan, touching } from '../calendar.js';
+import { baseValue } from '../formulas/formula-columns.js';
+import {
+  change,
+  compileCohort,
+  dayRuns,
+  laterChanges,
+  memberRuns,
+  ROWS,
+  SLICE_KEY,
+  sumMembers,
+} from '../kinds/retention.js';
+import { isObserved } from '../kinds/retention-windows.js';
+import { type TableWork, workAlone } from '../kinds/windowed.js';
+import type { CubeSchema } from '../schema.js';
+import { slicesIn } from '../slices.js';
+import { compileWindows } from '../windows.js';
 import { frameOf } from './read-cells.js';
-import type { CubeSchema } from './schema.js';
-import { slicesIn } from './slices.js';
-import { compileWindows } from './windows.js';
+
+const KEY = [...SLICE_KEY, raw('cohort')];
 
 export interface CohortSteps {
   readonly steps: readonly Step[];
@@ -39,7 +50,6 @@ export function compileCohorts(
   ];
   const work = workAlone(schema, metric, { window: PERIOD, grain, slicing, windows });
   const cohort = compileCohort(work, retention);
-  const key = [...SLICE_KEY, raw('cohort')];
 
   const [since, until] = [
     sql`greatest(enters, (select min(cohort) from ${cohorts}))`,
@@ -55,14 +65,13 @@ export function compileCohorts(
       from: runs,
     }),
   );
-  const joining = select({ columns: change(key, 'cohort', ['1', 'base']), from: members });
-  const living = select({
-    columns: change(key, 'greatest(position, cohort)', ['0', '0', 'later_rows', 'later']),
-    from: sql`${members}\njoin ${nested(laterChanges(work, { ...retention, after: 0 }))} using (${SLICE_KEY}, entity, window_count)`,
-    where: [sql`position <= cohort + ${oldestAge}`],
-  });
   const parts = [...partsOf([metric], PERIOD), { metric, part: 'members', column: 'cohort size' } as const];
-  const sums = sumMembers(memberRuns([joining, living], key, retention), key, parts, retention);
+  const sums = sumMembers(
+    retention.isBalance ? balances(work, retention, members, oldestAge) : activity(work, members, oldestAge),
+    KEY,
+    parts,
+    retention,
+  );
 
   const everyCell = select({
     columns: plain('*', 'cohort + age as position'),
@@ -96,7 +105,42 @@ export function compileCohorts(
         ...plain('slice_id', 'cast(age as integer)', 'cast(coalesce("cohort size", 0) as double)'),
         sql`case when ${isObserved(schema, metric, raw('age'))} then ${published(baseValue(schema, metric, PERIOD))} end`,
       ],
-      from: sql`${nested(everyCell)}\nleft join ${sums} using (${key}, position)`,
+      from: sql`${nested(everyCell)}\nleft join ${sums} using (${KEY}, position)`,
     }),
   };
+}
+
+function balances(work: TableWork, retention: Retention, members: Sql, oldestAge: number): Sql {
+  const joining = select({ columns: change(KEY, 'cohort', ['1', 'base']), from: members });
+  const moving = select({
+    columns: change(KEY, 'greatest(position, cohort)', ['0', '0', 'later_rows', 'later']),
+    from: sql`${members}\njoin ${nested(laterChanges(work, { ...retention, after: 0 }))} using (${SLICE_KEY}, entity, window_count)`,
+    where: [sql`position <= cohort + ${oldestAge}`],
+  });
+  return memberRuns([joining, moving], KEY, retention);
+}
+
+/** Periods do not overlap, so activity is a run of one period and needs no sort. */
+function activity(work: TableWork, members: Sql, oldestAge: number): Sql {
+  const staying = select({
+    columns: [
+      ...KEY,
+      ...plain(
+        'cohort as enters',
+        'window_count as leaves',
+        'base',
+        '0 as later_rows',
+        '0 as later',
+        'true as is_counted',
+      ),
+    ],
+    from: members,
+  });
+  const active = select({
+    columns: [...KEY, ...plain('enters', 'enters + 1', 'any_value(base)', '1', 'sum(amount)', 'false')],
+    from: sql`${ROWS}\njoin ${dayRuns(work, work.windows)} using (day)\njoin ${members} using (${SLICE_KEY}, entity)`,
+    where: [sql`enters between cohort and cohort + ${oldestAge}`],
+    groupBy: [...KEY, ...plain('entity', 'enters')],
+  });
+  return nested(unionAll([staying, active]));
 }

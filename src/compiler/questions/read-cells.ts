@@ -1,15 +1,15 @@
-import type { Metric } from '../catalog/catalog.js';
-import type { Frame } from '../planner/frame.js';
-import { groupBy } from '../planner/group-by.js';
-import type { Sheet } from '../planner/plan-question.js';
-import type { SortKey } from '../planner/plan-series.js';
-import type { DateRange } from '../planner/window.js';
-import { nested, plain, select, unionAll } from '../sql/select.js';
-import { identifier, join, raw, type Sql, sql } from '../sql/sql.js';
-import { touching } from './calendar.js';
-import { cellsOf, isCubeRow } from './cube-rows.js';
-import { type CubeSchema, PERIODS, SLICES } from './schema.js';
-import { inValueOrder, slicesIn, textIn } from './slices.js';
+import type { Metric } from '../../catalog/catalog.js';
+import type { Frame } from '../../planner/frame.js';
+import { groupBy } from '../../planner/group-by.js';
+import type { Sheet } from '../../planner/plan-question.js';
+import type { SortKey } from '../../planner/plan-series.js';
+import type { DateRange } from '../../planner/window.js';
+import { nested, plain, select, unionAll } from '../../sql/select.js';
+import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
+import { touching } from '../calendar.js';
+import { cellsOf, isCubeRow } from '../cube-rows.js';
+import { type CubeSchema, PERIODS, SLICES } from '../schema.js';
+import { inValueOrder, slicesIn, textIn } from '../slices.js';
 
 // These read finished values: from the published cube, or from the tables of a job.
 

@@ -1,16 +1,16 @@
-import { type BaseMetric, TOTAL } from '../catalog/catalog.js';
-import type { Drill } from '../planner/plan-drill.js';
-import { columnType } from '../sql/column-type.js';
-import { nested, plain, select, withSteps } from '../sql/select.js';
-import { identifier, type Sql, sql } from '../sql/sql.js';
-import { type Expression, textOf } from './fact-rows.js';
+import { type BaseMetric, TOTAL } from '../../catalog/catalog.js';
+import type { Drill } from '../../planner/plan-drill.js';
+import { columnType } from '../../sql/column-type.js';
+import { nested, plain, select, withSteps } from '../../sql/select.js';
+import { identifier, type Sql, sql } from '../../sql/sql.js';
+import { compileCohort, memberRuns, SLICE_KEY } from '../kinds/retention.js';
+import { cohortWindows, laterWindows } from '../kinds/retention-windows.js';
+import { keyRuns, snapshotDays } from '../kinds/snapshot.js';
+import { type Feed, keyColumn, rowFeed, type TableWork, VALUE, workAlone } from '../kinds/windowed.js';
+import { type Expression, textOf } from '../rows/fact-rows.js';
+import { type CubeSchema, inputOf, PERIODS } from '../schema.js';
+import { compileWindows } from '../windows.js';
 import { periodsWithin } from './job-steps.js';
-import { compileCohort, memberRuns, SLICE_KEY } from './kinds/retention.js';
-import { cohortWindows, laterWindows } from './kinds/retention-windows.js';
-import { keyRuns, snapshotDays } from './kinds/snapshot.js';
-import { type Feed, keyColumn, rowFeed, type TableWork, VALUE, workAlone } from './kinds/windowed.js';
-import { type CubeSchema, inputOf, PERIODS } from './schema.js';
-import { compileWindows } from './windows.js';
 
 export interface DrillQueries {
   /** One row, or none for a period outside the calendar: `first_day` and `last_day`. */

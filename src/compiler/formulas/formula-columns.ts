@@ -1,15 +1,15 @@
-import type { BaseMetric } from '../catalog/catalog.js';
-import { type Formula, factsIn, featuresIn, type Offset, printFormula } from '../catalog/formula.js';
-import type { Frame } from '../planner/frame.js';
-import { isRunning } from '../planner/readings.js';
-import { isInPlace, nameIn, PERIOD, type Window, windowInside } from '../planner/window.js';
-import { identifier, raw, type Sql, sql } from '../sql/sql.js';
-import { AGGREGATE_STEPS, merge, type Part, partColumn } from './aggregates.js';
-import { add, choose, divide, literal, multiply, negate, power, storedAs, type Value } from './arithmetic.js';
-import { offsetPeriods, touchesSpan } from './calendar.js';
+import type { BaseMetric } from '../../catalog/catalog.js';
+import { type Formula, factsIn, featuresIn, type Offset, printFormula } from '../../catalog/formula.js';
+import type { Frame } from '../../planner/frame.js';
+import { isRunning } from '../../planner/readings.js';
+import { isInPlace, nameIn, PERIOD, type Window, windowInside } from '../../planner/window.js';
+import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import { AGGREGATE_STEPS, merge, type Part, partColumn } from '../aggregates.js';
+import { add, choose, divide, literal, multiply, negate, power, storedAs, type Value } from '../arithmetic.js';
+import { offsetPeriods, touchesSpan } from '../calendar.js';
+import { type CubeSchema, columnOf, precisionOf, TOTAL_SLICE_ID } from '../schema.js';
 import { definedIn, withinSpan } from './guards.js';
 import { GROUND, highest, Layers, type Level } from './layers.js';
-import { type CubeSchema, columnOf, precisionOf, TOTAL_SLICE_ID } from './schema.js';
 
 interface Term {
   readonly value: Value;
@@ -26,7 +26,7 @@ const SO_FAR = sql`over (${IN_TIME} rows unbounded preceding)`;
 /** A base metric's value from the columns of its base table. */
 export function baseValue(schema: CubeSchema, metric: BaseMetric, window: Window, merged?: (part: Part) => Sql): Value {
   const stored = (part: Part): Sql => identifier(partColumn(metric.name, window, part));
-  return AGGREGATE_STEPS[metric.aggregate].final(merged ?? stored, precisionOf(schema, metric));
+  return AGGREGATE_STEPS[metric.aggregate].final(merged ?? stored, precisionOf(schema, metric), metric.percentile);
 }
 
 /** Turns formulas into layers of columns over the joined cubes of their operands. */

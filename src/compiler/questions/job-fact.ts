@@ -1,19 +1,19 @@
-import { dimensionsOf, type Slicing, TOTAL } from '../catalog/catalog.js';
-import { coveringSlicing } from '../planner/choose-source.js';
-import type { Condition } from '../planner/conditions.js';
-import type { Job } from '../planner/plan-job.js';
-import type { Plan } from '../planner/plan-question.js';
-import { nameIn, PERIOD } from '../planner/window.js';
-import { nested, plain, type Step, select, unionAll } from '../sql/select.js';
-import { join, raw, type Sql, sql } from '../sql/sql.js';
-import { date, periodStart } from './calendar.js';
-import { type Coding, codeLookups } from './code-lookups.js';
-import { compileConditions } from './conditions.js';
-import type { Expression, FactRows } from './fact-rows.js';
-import { compileFact } from './fact-steps.js';
-import { type CubeSchema, EVERYTHING, factRows } from './schema.js';
-import { dimensionColumn, selectedText, selectRows } from './select-rows.js';
-import { sliceKey, slicesIn, textIn } from './slices.js';
+import { dimensionsOf, type Slicing, TOTAL } from '../../catalog/catalog.js';
+import { coveringSlicing } from '../../planner/choose-source.js';
+import type { Condition } from '../../planner/conditions.js';
+import type { Job } from '../../planner/plan-job.js';
+import type { Plan } from '../../planner/plan-question.js';
+import { nameIn, PERIOD } from '../../planner/window.js';
+import { nested, plain, type Step, select, unionAll } from '../../sql/select.js';
+import { join, raw, type Sql, sql } from '../../sql/sql.js';
+import { date, periodStart } from '../calendar.js';
+import { type Coding, codeLookups } from '../rows/code-lookups.js';
+import { compileConditions } from '../rows/conditions.js';
+import type { Expression, FactRows } from '../rows/fact-rows.js';
+import { compileFact } from '../rows/fact-steps.js';
+import { dimensionColumn, selectedText, selectRows } from '../rows/select-rows.js';
+import { type CubeSchema, EVERYTHING, factRows } from '../schema.js';
+import { sliceKey, slicesIn, textIn } from '../slices.js';
 
 /** What a job does with one fact before it turns to windows and formulas. */
 export interface JobFact {
