@@ -296,6 +296,30 @@ test("a slice has a series even if its only row is the last of many, and the met
   expect(series.map(({ slice, values }) => `${slice.a}${slice.b} ${values}`)).toEqual(['00 1', '01 1', '10 2', '11 0']);
 });
 
+test('a column that ignores letter case is sliced and filtered by its exact text, from the cube and the rows', async () => {
+  const metrics = { rows: { agg: 'count' }, ids: { agg: 'count_distinct', expr: 'i' } };
+  const joins = [{ model: 'names', keys: { k: 'k' } }];
+  const cased = await built({
+    'models/names.sql': "select k, name collate nocase as name from (values (0, 'a'), (1, 'A')) as t (k, name)",
+    'models/sales.sql':
+      "select date '2024-01-01' as day, i, i % 2 as k, if(i < 2, 'A', 'a') collate nocase as own from range(20) as t (i)",
+    'metrics/m.yml': sales('', metrics, { joins, dimensions: { own: 'own', joined: 'names.name' } })[
+      'metrics/metrics.yml'
+    ],
+  });
+  for (const [dimension, count] of [
+    ['own', 2],
+    ['joined', 10],
+  ]) {
+    for (const grain of ['month', 'all']) {
+      const question = { grain, where: [{ dimension, in: ['A'] }] };
+      expect(await totals(cased, ['rows', 'ids'], question)).toEqual({ rows: [count], ids: [count] });
+    }
+  }
+  const { series } = await cased.query({ metrics: ['rows', 'ids'], by: ['joined', 'own'] });
+  expect(series.map(({ values }) => values[0])).toEqual([1, 9, 1, 9, 1, 9, 1, 9]);
+});
+
 test('slices can be ranked by a metric of another fact, whose own slices stay out', async () => {
   const fact = (name) => ({ name, model: name, anchor_date: 'day', dimensions: { city: 'city' }, slices: [] });
   const two = await built({

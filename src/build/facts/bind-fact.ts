@@ -1,7 +1,7 @@
 import { type BaseMetric, type Catalog, dimensionsOf } from '../../catalog/catalog.js';
 import type { Expression, FactRows, Lookup, Measure } from '../../compiler/rows/fact-rows.js';
 import type { DimensionDefinition, FactDefinition, MetricDefinition } from '../../project/definitions.js';
-import { identifier } from '../../sql/sql.js';
+import { identifier, sql } from '../../sql/sql.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
 import { bindJoins, type TableFinder } from './bind-joins.js';
@@ -77,7 +77,7 @@ export async function bindFact(
       joins: scope.joins,
       where,
       anchorDate,
-      dimensions,
+      dimensions: new Map([...dimensions].map(([name, it]) => [name, withoutCollation(it)])),
       lookups: lookupsIn(dimensions, scope),
       details,
       measures: await exactMeasures(workshop, scope, where, measures),
@@ -112,6 +112,13 @@ async function bindNamed(
     if (value) bound.set(name.text, value);
   }
   return bound;
+}
+
+/** A collation would put `a` and `A` in one slice under either name, and filters on the cube would not know of it. */
+function withoutCollation(dimension: Expression): Expression {
+  return dimension.type.name === 'VARCHAR'
+    ? { ...dimension, sql: sql`(${dimension.sql} collate "binary")` }
+    : dimension;
 }
 
 function lookupsIn(dimensions: ReadonlyMap<string, BoundExpression>, { own }: FactScope): Lookup[] {

@@ -136,10 +136,12 @@ function activity(work: TableWork, members: Sql, oldestAge: number): Sql {
     ],
     from: members,
   });
+  // Without the grain, or the engine may join every member to every day on it.
+  const periods = select({ columns: plain('day', 'enters'), from: dayRuns(work, work.windows) });
   const active = select({
     columns: [...KEY, ...plain('enters', 'enters + 1', 'any_value(base)', '1', 'sum(amount)', 'false')],
-    from: sql`${ROWS}\njoin ${dayRuns(work, work.windows)} using (day)\njoin ${members} using (${SLICE_KEY}, entity)`,
-    where: [sql`enters between cohort and cohort + ${oldestAge}`],
+    from: sql`${ROWS}\njoin ${nested(periods)} using (day)\njoin ${members} using (slice_id, entity)`,
+    where: [sql`enters - cohort between 0 and ${oldestAge}`],
     groupBy: [...KEY, ...plain('entity', 'enters')],
   });
   return nested(unionAll([staying, active]));
