@@ -1,4 +1,4 @@
-import { type BaseMetric, mergesDays, type Slicing } from '../catalog/catalog.js';
+import { type BaseMetric, type Metric, mergesDays, type Slicing } from '../catalog/catalog.js';
 import type { AskedGrain } from '../catalog/grain.js';
 import type { Frame } from './frame.js';
 import { groupBy } from './group-by.js';
@@ -87,6 +87,6 @@ export function tableOf({ bases }: Layout, metric: string, window: Window): Base
 }
 
 /** Whether a metric's values can be read straight from its base table. */
-export function needsNoFormula(metric: { kind: string; whenEmpty: string }, window: Window): boolean {
+export function needsNoFormula(metric: Metric, window: Window): boolean {
   return metric.kind === 'base' && metric.whenEmpty !== 'varies' && isPeriod(window);
 }

@@ -1,4 +1,5 @@
 import { dimensionsOf } from '../catalog/catalog.js';
+import type { Source } from '../planner/choose-source.js';
 import { storedSource } from '../planner/plan-job.js';
 import { isBuiltSheet, isStored, type Plan, planQuestion } from '../planner/plan-question.js';
 import { planRanking, type Ranking, withComparisons } from '../planner/plan-series.js';
@@ -42,20 +43,23 @@ export class SeriesReader {
       const first = start === end ? 0 : row * block.width + axes.firstPeriod + start - block.firstPeriod;
       return { block, start: first, end: first + end - start };
     };
+    const comparisonsOf = (index: number): number => asked.metrics.length + index * 3;
     const series: Series<ValuesView>[] = [];
     asked.metrics.forEach(({ name }, index) => {
-      const compared = asked.metrics.length + index * 3;
+      const first = comparisonsOf(index);
       for (let at = 0; at < axes.slices.length; at++) {
         const row = rows?.[at] ?? at;
-        let one: Series<ValuesView> = { metric: name, slice: axes.slices[row] ?? {}, values: view(index, row) };
-        if (question.compare)
-          one = {
-            ...one,
-            previous: view(compared, row),
-            change: view(compared + 1, row),
-            changeRate: view(compared + 2, row),
-          };
-        series.push(row === otherRow ? { ...one, isOther: true } : one);
+        series.push({
+          metric: name,
+          slice: axes.slices[row] ?? {},
+          values: view(index, row),
+          ...(row === otherRow && { isOther: true }),
+          ...(question.compare && {
+            previous: view(first, row),
+            change: view(first + 1, row),
+            changeRate: view(first + 2, row),
+          }),
+        });
       }
     });
     const firstToEnd = this.#build.firstToEnd([...plan.facts, ...asked.metrics.flatMap(({ stepFacts }) => stepFacts)]);
@@ -63,13 +67,7 @@ export class SeriesReader {
       dates: axes.dates.slice(start, end),
       partial: axes.lastDays.slice(start, end).map((day) => day > firstToEnd),
       series,
-      // A comparison can need the rows where the values themselves do not.
-      sources: asked.metrics.map(({ name }, index) => {
-        const [own, earlier] = [sources[index], sources[asked.metrics.length + index * 3]];
-        return earlier?.source === 'fact_rows' && own?.source === 'cube'
-          ? { ...earlier, metric: name }
-          : (own as ComputedSheet['sources'][number]);
-      }),
+      sources: asked.metrics.map((_, index) => deeperOf(sources[index] as Source, sources[comparisonsOf(index)])),
     };
   }
 
@@ -108,6 +106,11 @@ export class SeriesReader {
     const [start, end] = periodsTouching(axes, plan);
     return start === end ? { from: plan.from, to: plan.to } : { from: axes.dates[start], to: axes.lastDays[end - 1] };
   }
+}
+
+/** A comparison can need the rows where the values themselves do not. */
+function deeperOf(own: Source, compared: Source | undefined): Source {
+  return own.source === 'cube' && compared?.source === 'fact_rows' ? { ...compared, metric: own.metric } : own;
 }
 
 function inRankedOrder({ slicing }: Plan, { slices }: Axes, ranked: readonly SliceValues[]): number[] {
