@@ -1,18 +1,17 @@
-import { type BaseMetric, type Catalog, dimensionsOf } from '../../catalog/catalog.js';
-import type { Expression, FactRows, Lookup, Measure } from '../../compiler/rows/fact-rows.js';
+import { type Catalog, dimensionsOf } from '../../catalog/catalog.js';
+import type { Expression, FactRows } from '../../compiler/rows/fact-rows.js';
 import type { DimensionDefinition, FactDefinition, MetricDefinition } from '../../project/definitions.js';
 import { identifier, sql } from '../../sql/sql.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
 import { bindJoins, type TableFinder } from './bind-joins.js';
-import { type BoundMeasure, bindMeasure } from './bind-measure.js';
-import { repeatsDaily } from './estimate-repeats.js';
-import { makeExact } from './exact-amounts.js';
+import { type BoundMeasure, bindMeasure, checksOf, exactMeasures } from './bind-measure.js';
 import { type Bind, binderFor } from './expect-type.js';
 import type { BoundExpression } from './expression-binder.js';
 import { allJoined, columnNamed, type FactScope } from './fact-scope.js';
 import { freeze } from './keep-rows.js';
 import { findRowErrors, type RowCheck } from './row-errors.js';
+import { lookupsIn, withRepeats } from './speed-hints.js';
 
 export interface BoundFact {
   readonly definition: FactDefinition;
@@ -28,8 +27,6 @@ export interface BoundFact {
 
 /** Where a project has other problems, errors in rows are looked for only this far, to fail quickly. */
 const ROWS_CHECKED_EARLY = 100_000;
-/** Coding a joined table's text pays only if each of its rows is looked up several times. */
-const FEWEST_USES_PER_ROW = 4;
 
 /** Checks all the SQL of a fact and its base metrics. Undefined where the project has any problem so far. */
 export async function bindFact(
@@ -71,7 +68,7 @@ export async function bindFact(
   if (unscanned.some(({ expression }) => expression?.isColumn === false)) await find(unscanned);
   if (problems.count > 0) return undefined;
   try {
-    const written = {
+    const written = await withRepeats(workshop, catalog, {
       name: definition.name.text,
       own: scope.own,
       joins: scope.joins,
@@ -81,19 +78,7 @@ export async function bindFact(
       lookups: lookupsIn(dimensions, scope),
       details,
       measures: await exactMeasures(workshop, scope, where, measures),
-    };
-    for (const [name, measure] of written.measures) {
-      const { aggregate, selection } = catalog.metric(name) as BaseMetric;
-      const sorted =
-        selection?.kind === 'retention'
-          ? measure.keys[0]
-          : aggregate === 'count_distinct' && !selection && measure.value;
-      if (sorted)
-        written.measures.set(name, {
-          ...measure,
-          repeatsDaily: await repeatsDaily(workshop, written, sorted, measure.where),
-        });
-    }
+    });
     const canChange = where?.canChange || checks.some(({ expression }) => expression?.canChange);
     return { definition, scope, bind, written, rows: canChange ? await freeze(workshop, written) : written, blameRows };
   } catch (error) {
@@ -121,24 +106,6 @@ function withoutCollation(dimension: Expression): Expression {
     : dimension;
 }
 
-function lookupsIn(dimensions: ReadonlyMap<string, BoundExpression>, { own }: FactScope): Lookup[] {
-  return [...dimensions].flatMap(
-    ([
-      dimension,
-      {
-        isColumn,
-        mentions: [mention],
-      },
-    ]) => {
-      if (!isColumn || mention?.column.type.name !== 'VARCHAR') return [];
-      const { table, column } = mention;
-      return table === own || table.rowCount * FEWEST_USES_PER_ROW > own.rowCount
-        ? []
-        : { dimension, alias: table.alias, column: column.name };
-    },
-  );
-}
-
 /** Only ids. A model's other columns may be private, so they are shown only where the fact lists them. */
 function usualDetails({ name, joins }: FactDefinition, { own }: FactScope): DimensionDefinition[] {
   const keys = joins.flatMap((join) => (join.from ? [] : join.keys.map(({ left }) => left.text)));
@@ -151,36 +118,4 @@ function usualDetails({ name, joins }: FactDefinition, { own }: FactScope): Dime
       label: undefined,
       description: undefined,
     }));
-}
-
-function checksOf({ definition, where, value, keys }: BoundMeasure): RowCheck[] {
-  // Without its filter, an expression could fail on rows that it was never meant for.
-  if (definition.where && !where) return [];
-  return [
-    { expression: where },
-    { expression: value, onlyWhere: where },
-    ...keys.map((expression) => ({ expression })),
-  ];
-}
-
-async function exactMeasures(
-  { database, problems }: Workshop,
-  scope: FactScope,
-  where: Expression | undefined,
-  measures: readonly BoundMeasure[],
-): Promise<Map<string, Measure>> {
-  const amounts = measures.flatMap((measure) =>
-    measure.isAmount && measure.value ? { ...measure, value: measure.value } : [],
-  );
-  const exact = await makeExact({ database, from: allJoined(scope), where: where?.sql }, amounts);
-  const result = new Map(measures.map((measure): [string, Measure] => [measure.definition.name.text, measure]));
-  for (const [index, { definition, ...measure }] of amounts.entries()) {
-    const { value } = exact[index] ?? measure;
-    result.set(definition.name.text, { ...measure, value });
-    if (!definition.retention || value.type.family !== 'float') continue;
-    const message =
-      'Retention needs exact amounts, to tell when one is back at 0, and these have more than 6 decimals.';
-    problems.add(measure.value.source.placeOf(), message, 'Round them, or cast them to a decimal.');
-  }
-  return result;
 }

@@ -7,11 +7,9 @@ import { aliased, type FactScope, type JoinedTable } from './fact-scope.js';
 import { AT_MOST_ONE, allGiven, examplesOf, type KeyedJoin } from './join-unique.js';
 import { keepTable } from './keep-rows.js';
 
-const [SINCE, UNTIL, NEXT] = ['valid since', 'valid until', 'next version'].map((name) => identifier(name)) as [
-  Sql,
-  Sql,
-  Sql,
-];
+const SINCE = identifier('valid since');
+const UNTIL = identifier('valid until');
+const NEXT = identifier('next version');
 
 /** Joins each fact row to the version of its key that was valid at its anchor date. */
 export async function joinVersions(
