@@ -103,7 +103,10 @@ export function naiveEvaluator(facts, metrics, calendar) {
       const slice = Object.fromEntries(by.map((name) => [name, '(other)']));
       cells.push({ slice, inSlice: (row) => !only.some((it) => isInSlice(row, it)) });
     }
-    const lastDays = read.map((name) => spanOf([name]).last).filter(Number.isFinite);
+    const steps = names.flatMap((name) => partsOf(nodeOf(name))).flatMap((part) => part.conversion?.steps ?? []);
+    const lastDays = [...read, ...steps.map(({ fact }) => fact)]
+      .map((name) => spanOf([name]).last)
+      .filter(Number.isFinite);
     return {
       periods,
       dates: periods.map(({ first }) => isoDay(first)),
