@@ -14,13 +14,18 @@ export interface AdHocFormula {
 const MOST_FORMULAS = 100;
 const LONGEST_FORMULA = 10_000;
 
-/** The catalog with some more formulas, checked exactly as a project's are. */
+/** The catalog with a caller's formulas. */
 export function withFormulas(catalog: Catalog, formulas: readonly AdHocFormula[]): Catalog {
   if (formulas.length === 0) return catalog;
   if (formulas.length > MOST_FORMULAS || formulas.some(({ formula }) => formula.length > LONGEST_FORMULA)) {
     const message = `A question takes at most ${MOST_FORMULAS} formulas, of ${LONGEST_FORMULA.toLocaleString('en')} characters each.`;
     throw new MetricubeError('TOO_LARGE', message);
   }
+  return extendCatalog(catalog, formulas);
+}
+
+/** The catalog with some more formulas, checked exactly as a project's are. */
+export function extendCatalog(catalog: Catalog, formulas: readonly AdHocFormula[]): Catalog {
   const problems = new Problems();
   const taken = new Set(catalog.metrics.map(({ name }) => name.toLowerCase()));
   const written = formulas.map(({ name, formula }) => {

@@ -119,6 +119,10 @@ export interface FormulaMetric extends MetricBasics {
 
 export type Metric = BaseMetric | FormulaMetric;
 
+export function hasDimension({ dimensions }: Metric, name: string): boolean {
+  return dimensions.some((dimension) => dimension.name === name);
+}
+
 export function retentionOf(metric: Metric): Retention | undefined {
   return metric.kind === 'base' && metric.selection?.kind === 'retention' ? metric.selection : undefined;
 }

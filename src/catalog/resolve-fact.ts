@@ -2,7 +2,8 @@ import { suggest } from '../diagnostics/nearest-name.js';
 import type { Problems } from '../diagnostics/problems.js';
 import type { FactDefinition } from '../project/definitions.js';
 import { dimensionsOf, type Fact, slicingOf, TOTAL } from './catalog.js';
-import { GRAINS, isGrain } from './grain.js';
+import { oneOf } from './choices.js';
+import { GRAINS } from './grain.js';
 import { describe, indexByName } from './names.js';
 
 /** The scan tells its groupings apart by one bit per dimension. */
@@ -11,11 +12,7 @@ const MOST_BUILT_DIMENSIONS = 60;
 export function resolveFact(definition: FactDefinition, problems: Problems): Fact {
   const dimensions = indexByName(definition.dimensions, 'dimension', problems);
   indexByName(definition.details ?? [], 'detail', problems);
-  for (const grain of definition.grains ?? []) {
-    if (!isGrain(grain.text.toLowerCase())) {
-      problems.add(grain.placeOf(), `Unknown grain "${grain.text}".`, suggest(grain.text, GRAINS));
-    }
-  }
+  const grains = definition.grains?.map((grain) => oneOf(grain, 'grain', GRAINS, problems));
   for (const name of definition.slices?.flat() ?? []) {
     if (!dimensions.has(name.text)) {
       const message = `Fact "${definition.name.text}" has no dimension "${name.text}".`;
@@ -32,7 +29,6 @@ export function resolveFact(definition: FactDefinition, problems: Problems): Fac
       'List the ones to build under "slices". The rest can still be asked for.',
     );
   }
-  const grains = definition.grains?.map(({ text }) => text.toLowerCase());
   return {
     ...describe(definition),
     dimensions: [...dimensions.values()].map(describe),

@@ -2,7 +2,7 @@ import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
 import type { Described } from '../project/definitions.js';
-import type { FormulaMetric, Metric } from './catalog.js';
+import { type FormulaMetric, hasDimension, type Metric } from './catalog.js';
 import { dependencyOrder } from './dependency-order.js';
 import { type Formula, factsIn, featuresIn, partsOf } from './formula.js';
 import { GRAINS, periodsIn } from './grain.js';
@@ -100,7 +100,7 @@ function formulaMetric(
     inputs: names,
     facts: factsIn(formula, metricNamed),
     stepFacts: [...new Set(inputs.flatMap((input) => input.stepFacts))],
-    dimensions: first.dimensions.filter(({ name }) => inputs.every((it) => it.dimensions.some((d) => d.name === name))),
+    dimensions: first.dimensions.filter(({ name }) => inputs.every((it) => hasDimension(it, name))),
     grains,
     builtGrains: grains.filter((grain) => inputs.every((input) => input.builtGrains.includes(grain))),
     builtSlicings: first.builtSlicings.filter((slicing) => inputs.every((it) => it.builtSlicings.includes(slicing))),

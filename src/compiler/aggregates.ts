@@ -9,7 +9,7 @@ export type Part = 'sum' | 'count' | 'min' | 'max' | 'distinct' | 'quantile' | R
 export type RetentionPart = 'members' | 'active' | 'base' | 'later' | 'kept';
 
 /** A part from rows. */
-export function partial(part: Part, input: Sql, { percentile }: Pick<BaseMetric, 'percentile'>): Sql {
+export function partial(part: Part, input: Sql, percentile: number | null = null): Sql {
   if (part === 'distinct') return sql`count(distinct ${input})`;
   // On decimals, DuckDB would cut the interpolated value to the input's scale.
   return part === 'quantile'

@@ -79,6 +79,9 @@ export const SLICES = 'all slices';
 
 /** Every table of cells has this key. The null slice has an id like any other, so it joins like any other. */
 export const CELL_KEY: readonly Sql[] = [raw('date_grain'), raw('anchor_date'), raw('slice_id')];
+export const PERIOD_KEY: readonly Sql[] = [raw('date_grain'), raw('anchor_date')];
+/** The cells of one slice at one grain, over time. */
+export const SERIES_KEY: readonly Sql[] = [raw('date_grain'), raw('slice_id')];
 export const TOTAL_SLICE_ID = 0;
 
 const KEY_COLUMNS = ['date_grain', 'anchor_date', 'slice_id', 'last_day'];

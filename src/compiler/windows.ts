@@ -3,13 +3,12 @@ import type { Window } from '../planner/window.js';
 import { nested, plain, select } from '../sql/select.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
 import { date, interval, periodStart, spanEdge } from './calendar.js';
-import { type CubeSchema, inGrains, PERIODS } from './schema.js';
+import { type CubeSchema, inGrains, PERIOD_KEY, PERIODS } from './schema.js';
 
 // Within a grain, neither end of a window ever moves back from one period to the next. So a day lies in
 // an unbroken run of windows, which is what lets long windows cost no more than short ones.
 
 export const BEFORE_ALL_DAYS = date('0001-01-01');
-const KEY = plain('date_grain', 'anchor_date');
 
 /**
  * For each period, the days that a window takes: `first_day` to `last_day`. `length` is the step
@@ -20,7 +19,7 @@ export function compileWindows(schema: CubeSchema, window: Window, grains: reado
   const [first, last] = range ? [date(range.first), date(range.last)] : plain('anchor_date', 'last_day');
   let days = select({
     columns: [
-      ...KEY,
+      ...PERIOD_KEY,
       sql`${first as Sql} as first_day`,
       sql`${last as Sql} as last_day`,
       raw('length'),
@@ -49,7 +48,7 @@ export function compileWindows(schema: CubeSchema, window: Window, grains: reado
     const finish = range ? moved(raw('last_day')) : sql`cast(${start} + length as date) - 1`;
     days = select({
       columns: [
-        ...KEY,
+        ...PERIOD_KEY,
         sql`${start} as first_day`,
         sql`${finish} as last_day`,
         raw('length'),
@@ -60,13 +59,13 @@ export function compileWindows(schema: CubeSchema, window: Window, grains: reado
   }
 
   const ending = select({
-    columns: [...KEY, raw('first_day'), sql`coalesce(${cut}, last_day) as last_day`, sql`${length} as length`],
+    columns: [...PERIOD_KEY, raw('first_day'), sql`coalesce(${cut}, last_day) as last_day`, sql`${length} as length`],
     from: nested(days),
   });
   const [start, step] = stretch(schema, extent);
   return select({
     columns: [
-      ...KEY,
+      ...PERIOD_KEY,
       sql`cast(row_number() over (partition by date_grain order by anchor_date) - 1 as integer) as position`,
       sql`${start} as first_day`,
       raw('last_day'),

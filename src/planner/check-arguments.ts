@@ -1,4 +1,4 @@
-import type { Metric } from '../catalog/catalog.js';
+import { hasDimension, type Metric } from '../catalog/catalog.js';
 import { type AskedGrain, GRAINS, isGrain } from '../catalog/grain.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { suggest } from '../diagnostics/nearest-name.js';
@@ -19,7 +19,7 @@ export function checkGrain(grain: string, metrics: readonly Metric[]): AskedGrai
 }
 
 export function checkDimension(name: string, metrics: readonly Metric[]): void {
-  const metric = metrics.find(({ dimensions }) => !dimensions.some((dimension) => dimension.name === name));
+  const metric = metrics.find((it) => !hasDimension(it, name));
   if (!metric) return;
   const shared = metric.facts.length > 1 ? ` It has only those that ${metric.facts.join(' and ')} share.` : '';
   const hint = suggest(

@@ -1,3 +1,4 @@
+import { withFormulas } from '../catalog/ad-hoc-formulas.js';
 import type { BaseMetric, Catalog } from '../catalog/catalog.js';
 import type { AskedGrain } from '../catalog/grain.js';
 import { checkDate, invalid } from './check-arguments.js';
@@ -36,7 +37,8 @@ export interface Drill {
 }
 
 export function planDrill(built: Built, cell: Cell): Drill {
-  const { catalog } = planQuestion(built, { metrics: [cell.metric], formulas: cell.formulas, grain: 'all' });
+  // The formulas join the catalog, but only the cell's metric is asked for.
+  const catalog = withFormulas(built.catalog, cell.formulas ?? []);
   const plan = planQuestion({ ...built, catalog }, { ...cell, metrics: [cell.metric], formulas: [] });
   const { metrics, grain } = plan;
   const metric = catalog.metric(cell.metric);

@@ -1,5 +1,5 @@
 import { dimensionsOf, type Metric, type Slicing, TOTAL } from '../catalog/catalog.js';
-import { type Choice, chooseSlicings, listed, type Source } from './choose-source.js';
+import { type Choice, chooseSlicings, coveringSlicing, listed, type Source } from './choose-source.js';
 import { baseTablesFor, type Layout, type Need } from './layout.js';
 import { formulaTablesFor } from './plan-layout.js';
 import type { Built, Plan } from './plan-question.js';
@@ -18,6 +18,8 @@ export interface Job {
   /** The one period of the grain `all`. */
   readonly range: Days | undefined;
   readonly sources: readonly Source[];
+  /** For values, or only to find the slices. */
+  readonly readsRows: boolean;
 }
 
 /** The days of the grain `all`, with a missing end from the span of some facts. */
@@ -62,6 +64,9 @@ export function planJob(built: Built, plan: Plan): Job {
     slicings,
     bounds: daysReached(plan, built.spanOf(plan.facts), range),
     range,
+    readsRows:
+      bases.some(({ origin }) => origin.kind === 'rows') ||
+      plan.facts.some((fact) => coveringSlicing(catalog.fact(fact), plan, plan.slicing) === undefined),
     sources: metrics.map(({ name }, index) => sourceOf(name, plan, readings[index]?.map(choose) ?? [])),
   };
 }

@@ -1,4 +1,4 @@
-import { withFormulas } from '../catalog/ad-hoc-formulas.js';
+import { extendCatalog } from '../catalog/ad-hoc-formulas.js';
 import { dimensionsOf, type Metric, TOTAL } from '../catalog/catalog.js';
 import { suggest } from '../diagnostics/nearest-name.js';
 import { checkCount, checkDimension, invalid } from './check-arguments.js';
@@ -56,14 +56,11 @@ export function withComparisons(plan: Plan, compare: string): Plan {
   const taken = plan.catalog.metrics.map(({ name }) => name.toLowerCase());
   let prefix = 'compared_';
   while (taken.some((name) => name.startsWith(prefix))) prefix = `re${prefix}`;
-  let { catalog } = plan;
-  const added = plan.metrics.flatMap(({ name }, index) => {
+  const formulas = plan.metrics.flatMap(({ name }, index) => {
     const previous = `prior(${name}${by})`;
-    const formulas = [previous, `${name} - ${previous}`, `(${name} - ${previous}) / abs(${previous})`].map(
-      (formula, part) => ({ name: `${prefix}${index}_${part}`, formula }),
-    );
-    catalog = withFormulas(catalog, formulas);
-    return formulas.map((formula) => catalog.metric(formula.name));
+    const texts = [previous, `${name} - ${previous}`, `(${name} - ${previous}) / abs(${previous})`];
+    return texts.map((formula, part) => ({ name: `${prefix}${index}_${part}`, formula }));
   });
-  return { ...plan, catalog, metrics: [...plan.metrics, ...added] };
+  const catalog = extendCatalog(plan.catalog, formulas);
+  return { ...plan, catalog, metrics: [...plan.metrics, ...formulas.map(({ name }) => catalog.metric(name))] };
 }

@@ -14,14 +14,14 @@ import type { Series, TimeSeries, ValuesView } from './time-series.js';
 
 /** Answers questions as series, from stored values where there are any and from a job otherwise. */
 export class SeriesReader {
-  readonly axes: AxesCache;
   readonly computed: ComputedSheets;
   readonly #build: OpenBuild;
+  readonly #axes: AxesCache;
   readonly #blocks: Blocks;
 
   constructor(build: OpenBuild) {
     this.#build = build;
-    this.axes = new AxesCache(build.database, build.schema);
+    this.#axes = new AxesCache(build.database, build.schema);
     this.computed = new ComputedSheets(build);
     this.#blocks = new Blocks(build.database, build.schema);
   }
@@ -77,7 +77,7 @@ export class SeriesReader {
     if (missing.length > 0) budget.spend(VALUES_PER_QUERY);
     const compute = (): Promise<ComputedSheet> => this.computed.values({ ...plan, metrics: missing });
     const computed = isBuilt ? undefined : await compute();
-    const axes = computed?.axes ?? (await this.axes.of(plan));
+    const axes = computed?.axes ?? (await this.#axes.of(plan));
     const [start, end] = periodsTouching(axes, plan);
     budget.spend(plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT));
     if (computed) return computed;
@@ -102,7 +102,7 @@ export class SeriesReader {
   /** Periods are whole, so the days of an answer can reach past its range. */
   async #daysShown(plan: Plan): Promise<DateRange> {
     if (plan.grain === 'all') return { from: plan.from, to: plan.to };
-    const axes = await this.axes.periodsOf(plan);
+    const axes = await this.#axes.periodsOf(plan);
     const [start, end] = periodsTouching(axes, plan);
     return start === end ? { from: plan.from, to: plan.to } : { from: axes.dates[start], to: axes.lastDays[end - 1] };
   }

@@ -49,38 +49,33 @@ export function readCohorts(build: OpenBuild, question: CohortQuestion, budget: 
   const periods = checkCount(question.periods, 'periods', 0, 100_000) ?? Infinity;
   budget.spend(VALUES_PER_QUERY);
 
-  const job = planJob(build, { ...plan, metrics: [], from: undefined, to: undefined });
-  return runJob(
-    build,
-    job,
-    async (running) => {
-      const { session, schema } = running;
-      await refuseManySlices(running, plan);
-      const axes = await readAxes(session, schema, plan);
-      const [start, end] = periodsTouching(axes, plan);
-      if (start === end) return [];
-      const oldestAge = Math.min(periods, axes.dates.length - 1 - start);
-      budget.spend(axes.slices.length * (end - start) * (oldestAge + 1 + VALUES_PER_OBJECT));
-      const { steps, memberships, cells } = compileCohorts(schema, plan, metric, retention, oldestAge);
-      await createTables(session, steps);
-      if ((await session.count(memberships)) > MOST_MEMBERSHIPS) {
-        const message = `These cohorts have over ${MOST_MEMBERSHIPS.toLocaleString('en')} members in all.`;
-        throw new MetricubeError('TOO_LARGE', message, 'Ask for a coarser grain or a shorter range.');
-      }
-      const cohorts = axes.slices.flatMap((slice) =>
-        axes.dates.slice(start, end).map((date, at) => {
-          const ages = Math.min(oldestAge + 1, axes.dates.length - start - at);
-          return { date, slice, size: 0, values: new Array<number | null>(ages).fill(null) };
-        }),
-      );
-      await session.scanNumbers(cells, ([at = 0, sliceId = 0, age = 0, size = 0, value = Number.NaN]) => {
-        const cohort = cohorts[(axes.sliceIndexes.get(sliceId) as number) * (end - start) + at];
-        if (!cohort || age >= cohort.values.length) return;
-        if (age === 0) cohort.size = size;
-        if (!Number.isNaN(value)) cohort.values[age] = value;
-      });
-      return cohorts;
-    },
-    true,
-  );
+  const job = { ...planJob(build, { ...plan, metrics: [], from: undefined, to: undefined }), readsRows: true };
+  return runJob(build, job, async (running) => {
+    const { session, schema } = running;
+    await refuseManySlices(running, plan);
+    const axes = await readAxes(session, schema, plan);
+    const [start, end] = periodsTouching(axes, plan);
+    if (start === end) return [];
+    const oldestAge = Math.min(periods, axes.dates.length - 1 - start);
+    budget.spend(axes.slices.length * (end - start) * (oldestAge + 1 + VALUES_PER_OBJECT));
+    const { steps, memberships, cells } = compileCohorts(schema, plan, metric, retention, oldestAge);
+    await createTables(session, steps);
+    if ((await session.count(memberships)) > MOST_MEMBERSHIPS) {
+      const message = `These cohorts have over ${MOST_MEMBERSHIPS.toLocaleString('en')} members in all.`;
+      throw new MetricubeError('TOO_LARGE', message, 'Ask for a coarser grain or a shorter range.');
+    }
+    const cohorts = axes.slices.flatMap((slice) =>
+      axes.dates.slice(start, end).map((date, at) => {
+        const ages = Math.min(oldestAge + 1, axes.dates.length - start - at);
+        return { date, slice, size: 0, values: new Array<number | null>(ages).fill(null) };
+      }),
+    );
+    await session.scanNumbers(cells, ([at = 0, sliceId = 0, age = 0, size = 0, value = Number.NaN]) => {
+      const cohort = cohorts[(axes.sliceIndexes.get(sliceId) as number) * (end - start) + at];
+      if (!cohort || age >= cohort.values.length) return;
+      if (age === 0) cohort.size = size;
+      if (!Number.isNaN(value)) cohort.values[age] = value;
+    });
+    return cohorts;
+  });
 }

@@ -50,7 +50,7 @@ export class ComputedSheets {
         const [start, end] = periodsTouching(axes, plan);
         const size = plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT);
         new Budget().spend(size);
-        const isEmpty = start === end || plan.metrics.length === 0;
+        const isEmpty = start === end;
         if (!isEmpty) await running.computeValues();
         const requests = plan.metrics.map((metric) => blockRequest(metric, plan, axes, start, end));
         const blocks = isEmpty ? requests.map(() => NO_VALUES) : await readBlocks(session, schema, requests);

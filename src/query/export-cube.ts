@@ -1,11 +1,12 @@
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { dirname, extname, join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
+import { plain } from '../sql/select.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
 import type { OpenBuild } from './open-build.js';
 import { keepAsTextInSql } from './spreadsheet-text.js';
 
-const USERS_TEXT = ['slice_value', 'metric_calculation'].map(raw);
+const USERS_TEXT = plain('slice_value', 'metric_calculation');
 
 const FORMATS = new Map<string, { columns: Sql; options: Sql }>([
   [

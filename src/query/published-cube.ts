@@ -1,4 +1,4 @@
-import type { Catalog, Dimension, Metric } from '../catalog/catalog.js';
+import { type Catalog, type Dimension, hasDimension, type Metric } from '../catalog/catalog.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { suggest } from '../diagnostics/nearest-name.js';
 import { checkCount } from '../planner/check-arguments.js';
@@ -62,15 +62,16 @@ export class PublishedCube {
   }
 
   metrics({ search, dimensions }: MetricSearch): Metric[] {
-    const known = this.dimensions().map(({ name }) => name);
-    const unknown = dimensions?.find((name) => !known.includes(name));
-    if (unknown !== undefined)
+    const wanted = [...new Set(dimensions)];
+    const unknown = wanted.find((name) => !this.catalog.metrics.some((metric) => hasDimension(metric, name)));
+    if (unknown !== undefined) {
+      const known = this.dimensions().map(({ name }) => name);
       throw new MetricubeError(
         'UNKNOWN_DIMENSION',
         `No metric has the dimension "${unknown}".`,
         suggest(unknown, known),
       );
-    const wanted = [...new Set(dimensions)];
+    }
     return this.catalog.search(search ?? '').filter((metric) => wanted.every((name) => hasDimension(metric, name)));
   }
 
@@ -101,8 +102,4 @@ export class PublishedCube {
     budget.spend(found.length);
     return found.map(([value = null]) => value);
   }
-}
-
-function hasDimension({ dimensions }: Metric, name: string): boolean {
-  return dimensions.some((dimension) => dimension.name === name);
 }

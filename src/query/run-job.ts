@@ -2,7 +2,6 @@ import { countEveryCell } from '../compiler/formulas/formula-query.js';
 import { compileJob } from '../compiler/questions/job-steps.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
-import { coveringSlicing } from '../planner/choose-source.js';
 import { MOST_FRAME_CELLS } from '../planner/frame.js';
 import type { Job } from '../planner/plan-job.js';
 import type { Step } from '../sql/select.js';
@@ -23,15 +22,9 @@ export function runJob<Result>(
   build: OpenBuild,
   job: Job,
   read: (running: RunningJob) => Promise<Result>,
-  alsoReadsRows = false,
 ): Promise<Result> {
   const { schema, codings, axes, values } = compileJob(build.schema, job);
-  const { plan } = job;
-  const readsRows =
-    alsoReadsRows ||
-    job.sources.some(({ source }) => source === 'fact_rows') ||
-    plan.facts.some((fact) => coveringSlicing(plan.catalog.fact(fact), plan, plan.slicing) === undefined);
-  return build.work(readsRows, async (session) => {
+  return build.work(job.readsRows, async (session) => {
     for (const coding of codings) await session.run(sql`create temp type ${coding.type} as enum (${coding.values})`);
     await createTables(session, axes);
     async function computeValues(): Promise<void> {

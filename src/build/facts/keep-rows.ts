@@ -1,7 +1,7 @@
 import {
   type Expression,
   type FactRows,
-  type Measure,
+  mapExpressions,
   onlyWhere,
   type StoredTable,
 } from '../../compiler/rows/fact-rows.js';
@@ -35,28 +35,8 @@ export function flatten(rows: FactRows, name: string): { rows: FactRows; values:
     values.set(column, value);
     return { sql: identifier(column), type: expression.type, columns: expression.columns, tables: [], isColumn: true };
   }
-  const each = (expressions: FactRows['dimensions']): Map<string, Expression> =>
-    new Map([...expressions].map(([key, it]) => [key, asColumn(it)]));
-  const measureOf = ({ value, where, keys, repeatsDaily }: Measure): Measure => ({
-    repeatsDaily,
-    value: value && asColumn(value, where),
-    where: where && asColumn(where),
-    keys: keys.map((key) => asColumn(key)),
-  });
-  return {
-    values,
-    rows: {
-      name,
-      own: { alias: 'kept', stored: keptTable(name) },
-      joins: [],
-      lookups: [],
-      where: undefined,
-      anchorDate: asColumn(rows.anchorDate),
-      dimensions: each(rows.dimensions),
-      details: each(rows.details),
-      measures: new Map([...rows.measures].map(([metric, measure]) => [metric, measureOf(measure)])),
-    },
-  };
+  const flat = mapExpressions({ ...rows, where: undefined }, asColumn);
+  return { values, rows: { ...flat, name, own: { alias: 'kept', stored: keptTable(name) }, joins: [], lookups: [] } };
 }
 
 /** Runs a fact's SQL once and keeps the values, so that the cube and later questions see the same ones. */

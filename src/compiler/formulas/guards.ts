@@ -1,20 +1,18 @@
 import type { BaseMetric } from '../../catalog/catalog.js';
 import type { AskedGrain } from '../../catalog/grain.js';
 import type { Window } from '../../planner/window.js';
-import { nested, plain, select } from '../../sql/select.js';
+import { nested, select } from '../../sql/select.js';
 import { raw, type Sql, sql } from '../../sql/sql.js';
 import { touchesSpan } from '../calendar.js';
 import { isObserved } from '../kinds/retention-windows.js';
 import { snapshotDays } from '../kinds/snapshot.js';
-import type { CubeSchema } from '../schema.js';
+import { type CubeSchema, PERIOD_KEY } from '../schema.js';
 import { compileWindows } from '../windows.js';
 
 // Conditions on the period of a cell. Where one fails the value is null, even for a sum.
 
-const KEY = plain('date_grain', 'anchor_date');
-
 function isAmong(periods: Sql, condition?: Sql): Sql {
-  return sql`(${KEY}) in ${nested(select({ columns: KEY, from: periods, where: [condition] }))}`;
+  return sql`(${PERIOD_KEY}) in ${nested(select({ columns: PERIOD_KEY, from: periods, where: [condition] }))}`;
 }
 
 /** Whether the period that an offset moved to touches the span of some facts. */

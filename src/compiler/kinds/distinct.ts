@@ -1,17 +1,16 @@
 import { TOTAL } from '../../catalog/catalog.js';
 import { nested, plain, type Step, select } from '../../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
-import { daysOf } from '../calendar.js';
-import { runsOfDays, runsWithoutNeighbour, sumOverRuns } from '../runs.js';
-import { inputOf, metricsOf, TOTAL_SLICE_ID } from '../schema.js';
-import { atPositions, type Cells, isSparse, overWindows, rowFeed, type TableWork, VALUE } from './windowed.js';
+import { runsWithoutNeighbour, sumOverRuns } from '../runs.js';
+import { inputOf, metricsOf, SERIES_KEY, TOTAL_SLICE_ID } from '../schema.js';
+import { atPositions, type Cells, dayRuns, isSparse, overWindows, rowFeed, type TableWork, VALUE } from './windowed.js';
 
 /**
  * A value counts in a window at the first row on which it appears there: the one whose previous day for that
  * value lies before the window. One sort finds the previous days, and serves windows of any length and grain.
  */
 export function compileDistinct(work: TableWork): Cells {
-  const { schema, table, slicing, windows } = work;
+  const { schema, table, slicing } = work;
   const [name = ''] = table.metrics;
   const feed = rowFeed(work);
   const isShared = schema.layout.bases.some(
@@ -26,9 +25,9 @@ export function compileDistinct(work: TableWork): Cells {
     purpose: 'How many values are seen on each day, by the day on which they were last seen',
     query: sightings(work, feed.rows, !isShared && table.window.extent.kind === 'cumulative'),
   };
-  const runs = runsWithoutNeighbour(shared.table, runsOfDays(windows, daysOf(schema.tables, table.fact)), 'first');
+  const runs = runsWithoutNeighbour(shared.table, dayRuns(work), 'first');
   const sums = feed.parts.map(({ column }) => ({ column, sum: sql`sum(sightings)` }));
-  return { shared, query: atPositions(work, sumOverRuns(runs, plain('date_grain', 'slice_id'), sums)) };
+  return { shared, query: atPositions(work, sumOverRuns(runs, SERIES_KEY, sums)) };
 }
 
 /** A window that holds all earlier days counts only first sightings, which need no sort. */

@@ -2,16 +2,14 @@ import type { Retention } from '../../catalog/catalog.js';
 import { nested, plain, type Step, select, unionAll, withSteps } from '../../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import { partsOf, type RetentionPart, type TablePart } from '../aggregates.js';
-import { daysOf } from '../calendar.js';
-import { runsOfDays, sumOverRuns } from '../runs.js';
-import { inputOf, metricsOf } from '../schema.js';
+import { sumOverRuns } from '../runs.js';
+import { inputOf, metricsOf, SERIES_KEY } from '../schema.js';
 import { cohortWindows, laterWindows } from './retention-windows.js';
-import { atPositions, keyColumn, rowFeed, type TableWork, VALUE } from './windowed.js';
+import { atPositions, dayRuns, keyColumn, rowFeed, type TableWork, VALUE } from './windowed.js';
 
 // From one window to the next, an entity's standing changes only where one of its rows enters or leaves.
 // So the work follows the rows, and not the entities times the windows.
 
-export const SLICE_KEY = plain('date_grain', 'slice_id');
 export const ROWS = identifier('entity rows');
 const NEWCOMERS = identifier('new entities');
 const STANDING = plain('cohort_rows', 'base', 'later_rows', 'later');
@@ -57,18 +55,18 @@ export function compileCohort(work: TableWork, retention: Retention): { steps: S
   });
   const newcomers = select({
     columns: plain('*'),
-    from: sql`${nested(firsts)}\njoin ${dayRuns(work, windows)} using (day)`,
+    from: sql`${nested(firsts)}\njoin ${dayRuns(work)} using (day)`,
     where: plain('enters < leaves'),
   });
   const changes = [
-    select({ columns: change(SLICE_KEY, 'enters', ['1']), from: NEWCOMERS }),
-    select({ columns: change(SLICE_KEY, 'leaves', ['-1']), from: NEWCOMERS, where: plain('leaves < window_count') }),
+    select({ columns: change(SERIES_KEY, 'enters', ['1']), from: NEWCOMERS }),
+    select({ columns: change(SERIES_KEY, 'leaves', ['-1']), from: NEWCOMERS, where: plain('leaves < window_count') }),
   ];
   // A newcomer's base is the balance that it came with, or its amount in its own window.
   if (retention.isBalance) {
     changes.push(
       select({
-        columns: change(SLICE_KEY, 'enters', ['0', 'amount']),
+        columns: change(SERIES_KEY, 'enters', ['0', 'amount']),
         from: sql`${NEWCOMERS}\njoin ${ROWS} using (slice_id, entity, day)`,
       }),
     );
@@ -78,10 +76,6 @@ export function compileCohort(work: TableWork, retention: Retention): { steps: S
 
 export function laterChanges(work: TableWork, retention: Retention): Sql {
   return rowChanges(work, retention, laterWindows(work.windows, retention), ['0', '0', 'sign', SIGNED_AMOUNT]);
-}
-
-export function dayRuns({ schema, table }: TableWork, windows: Sql): Sql {
-  return runsOfDays(windows, daysOf(schema.tables, table.fact));
 }
 
 /** Each row, once with `sign` 1 where it enters some windows and once with -1 where it leaves them. */
@@ -98,7 +92,7 @@ function rowChanges(work: TableWork, { isBalance }: Retention, windows: Sql, val
     where: plain('enters < leaves'),
   });
   return select({
-    columns: change(SLICE_KEY, 'position', values),
+    columns: change(SERIES_KEY, 'position', values),
     from: sql`${ROWS}\njoin (select * from ${nested(signed)} where position < window_count) using (day)`,
     where: isBalance ? plain('amount <> 0') : [],
   });
@@ -108,11 +102,11 @@ function rowChanges(work: TableWork, { isBalance }: Retention, windows: Sql, val
 function whileNew(changes: Sql): Sql {
   return select({
     columns: change(
-      SLICE_KEY,
+      SERIES_KEY,
       'greatest(position, enters)',
       STANDING.map(({ text }) => text),
     ),
-    from: sql`${nested(changes)}\njoin ${NEWCOMERS} using (${SLICE_KEY}, entity, window_count)`,
+    from: sql`${nested(changes)}\njoin ${NEWCOMERS} using (${SERIES_KEY}, entity, window_count)`,
     where: plain('position < leaves'),
   });
 }
@@ -156,9 +150,9 @@ export function compileRetention(work: TableWork, retention: Retention): Sql {
   const later = laterChanges(work, retention);
   const runs = memberRuns(
     [...changes, retention.cohort === 'first_seen' ? whileNew(later) : later],
-    SLICE_KEY,
+    SERIES_KEY,
     retention,
   );
   const parts = partsOf(metricsOf(work.schema, work.table), work.table.window);
-  return withSteps(steps, atPositions(work, sumMembers(runs, SLICE_KEY, parts, retention)));
+  return withSteps(steps, atPositions(work, sumMembers(runs, SERIES_KEY, parts, retention)));
 }

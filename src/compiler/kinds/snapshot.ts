@@ -4,9 +4,9 @@ import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
 import { daysOf } from '../calendar.js';
 import { onlyWhere } from '../rows/fact-rows.js';
 import { selectRows } from '../rows/select-rows.js';
-import { runsOfDays, runsWithoutNeighbour, sumOverRuns } from '../runs.js';
-import { CELL_KEY, type CubeSchema, inputOf, metricsOf, precisionOf } from '../schema.js';
-import { aggregates, atPositions, type Feed, keyColumn, rowFeed, type TableWork } from './windowed.js';
+import { runsWithoutNeighbour, sumOverRuns } from '../runs.js';
+import { CELL_KEY, type CubeSchema, inputOf, metricsOf, precisionOf, SERIES_KEY } from '../schema.js';
+import { aggregates, atPositions, dayRuns, type Feed, keyColumn, rowFeed, type TableWork } from './windowed.js';
 
 /** The windows in which a fact has rows, each with the first or last `day` that has any. */
 export function snapshotDays({ tables }: CubeSchema, fact: string, windows: Sql, edge: Snapshot['edge']): Sql {
@@ -38,7 +38,6 @@ export function compileSnapshot(work: TableWork, snapshot: Snapshot): Sql {
 
 function byKey(work: TableWork, feed: Feed, snapshot: Snapshot): Sql {
   const runs = keyRuns(work, feed, snapshot);
-  const key = plain('date_grain', 'slice_id');
   const canSubtract = feed.parts.every(
     ({ metric, part }) => part === 'count' || (part === 'sum' && precisionOf(work.schema, metric) !== 'float'),
   );
@@ -47,12 +46,12 @@ function byKey(work: TableWork, feed: Feed, snapshot: Snapshot): Sql {
       work,
       sumOverRuns(
         runs,
-        key,
+        SERIES_KEY,
         feed.parts.map(({ column, aggregate }) => ({ column, sum: aggregate })),
       ),
     );
   const repeated = select({ columns: plain('*', 'unnest(range(enters, leaves)) as position'), from: runs });
-  const cell = [...key, raw('position')];
+  const cell = [...SERIES_KEY, raw('position')];
   return atPositions(
     work,
     nested(select({ columns: [...cell, ...aggregates(feed)], from: nested(repeated), groupBy: cell })),
@@ -60,7 +59,8 @@ function byKey(work: TableWork, feed: Feed, snapshot: Snapshot): Sql {
 }
 
 /** Each row with the run of windows in which its day is the first or last of its key. */
-export function keyRuns({ schema, table, windows }: TableWork, feed: Feed, { edge }: Snapshot): Sql {
+export function keyRuns(work: TableWork, feed: Feed, { edge }: Snapshot): Sql {
+  const { schema, table } = work;
   const { rows, measure } = inputOf(schema, metricsOf(schema, table)[0]);
   const keys = measure.keys.map((_, index) => identifier(keyColumn(index)));
   // A key's dates are those of all its rows, whatever the slice or filter.
@@ -84,5 +84,5 @@ export function keyRuns({ schema, table, windows }: TableWork, feed: Feed, { edg
     columns: plain('fed.*', 'neighbour_day'),
     from: sql`${feed.rows} as fed\njoin ${nested(keyDays)} as dates on ${sameKey}`,
   });
-  return runsWithoutNeighbour(nested(dated), runsOfDays(windows, daysOf(schema.tables, table.fact)), edge);
+  return runsWithoutNeighbour(nested(dated), dayRuns(work), edge);
 }

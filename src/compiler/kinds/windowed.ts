@@ -9,6 +9,7 @@ import { partial, partsOf, type TablePart } from '../aggregates.js';
 import { daysOf } from '../calendar.js';
 import type { Expression } from '../rows/fact-rows.js';
 import { slicedRows } from '../rows/select-rows.js';
+import { runsOfDays } from '../runs.js';
 import { CELL_KEY, type CubeSchema, inputOf, metricsOf } from '../schema.js';
 import { slicesIn } from '../slices.js';
 
@@ -75,7 +76,10 @@ export function rowFeed(
   return {
     rows: slicedRows(schema, rows, slicing, inputs, measure.where),
     inputs: [...inputs.keys()].map((name) => identifier(name)),
-    parts: partsOf(metrics, table.window).map((it) => ({ ...it, aggregate: partial(it.part, input, it.metric) })),
+    parts: partsOf(metrics, table.window).map((it) => ({
+      ...it,
+      aggregate: partial(it.part, input, it.metric.percentile),
+    })),
   };
 }
 
@@ -90,6 +94,11 @@ export function atPositions({ windows, schema, table }: TableWork, rows: Sql): S
     columns: [...CELL_KEY, ...columns],
     from: sql`${rows}\njoin ${windows} using (date_grain, position)`,
   });
+}
+
+/** The run of windows that hold each day of the table's fact. */
+export function dayRuns({ schema, table, windows: own }: TableWork, windows: Sql = own): Sql {
+  return runsOfDays(windows, daysOf(schema.tables, table.fact));
 }
 
 /** Whether a day is in at most a few windows of each grain. */

@@ -7,24 +7,16 @@ import { partsOf } from '../aggregates.js';
 import { published } from '../arithmetic.js';
 import { touchesSpan, touching } from '../calendar.js';
 import { baseValue } from '../formulas/formula-columns.js';
-import {
-  change,
-  compileCohort,
-  dayRuns,
-  laterChanges,
-  memberRuns,
-  ROWS,
-  SLICE_KEY,
-  sumMembers,
-} from '../kinds/retention.js';
+import { change, compileCohort, laterChanges, memberRuns, ROWS, sumMembers } from '../kinds/retention.js';
 import { isObserved } from '../kinds/retention-windows.js';
-import { type TableWork, workAlone } from '../kinds/windowed.js';
+import { dayRuns, type TableWork, workAlone } from '../kinds/windowed.js';
 import type { CubeSchema } from '../schema.js';
+import { SERIES_KEY } from '../schema.js';
 import { slicesIn } from '../slices.js';
 import { compileWindows } from '../windows.js';
 import { frameOf } from './read-cells.js';
 
-const KEY = [...SLICE_KEY, raw('cohort')];
+const KEY = [...SERIES_KEY, raw('cohort')];
 
 export interface CohortSteps {
   readonly steps: readonly Step[];
@@ -58,7 +50,7 @@ export function compileCohorts(
   const members = nested(
     select({
       columns: [
-        ...SLICE_KEY,
+        ...SERIES_KEY,
         ...plain('entity', 'window_count', 'base'),
         sql`unnest(range(${since}, ${until})) as cohort`,
       ],
@@ -94,7 +86,7 @@ export function compileCohorts(
         table: runs,
         query: select({
           columns: plain('*'),
-          from: memberRuns(cohort.changes, SLICE_KEY, retention),
+          from: memberRuns(cohort.changes, SERIES_KEY, retention),
         }),
       },
     ],
@@ -114,7 +106,7 @@ function balances(work: TableWork, retention: Retention, members: Sql, oldestAge
   const joining = select({ columns: change(KEY, 'cohort', ['1', 'base']), from: members });
   const moving = select({
     columns: change(KEY, 'greatest(position, cohort)', ['0', '0', 'later_rows', 'later']),
-    from: sql`${members}\njoin ${nested(laterChanges(work, { ...retention, after: 0 }))} using (${SLICE_KEY}, entity, window_count)`,
+    from: sql`${members}\njoin ${nested(laterChanges(work, { ...retention, after: 0 }))} using (${SERIES_KEY}, entity, window_count)`,
     where: [sql`position <= cohort + ${oldestAge}`],
   });
   return memberRuns([joining, moving], KEY, retention);
@@ -137,7 +129,7 @@ function activity(work: TableWork, members: Sql, oldestAge: number): Sql {
     from: members,
   });
   // Without the grain, or the engine may join every member to every day on it.
-  const periods = select({ columns: plain('day', 'enters'), from: dayRuns(work, work.windows) });
+  const periods = select({ columns: plain('day', 'enters'), from: dayRuns(work) });
   const active = select({
     columns: [...KEY, ...plain('enters', 'enters + 1', 'any_value(base)', '1', 'sum(amount)', 'false')],
     from: sql`${ROWS}\njoin ${nested(periods)} using (day)\njoin ${members} using (slice_id, entity)`,

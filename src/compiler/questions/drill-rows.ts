@@ -3,12 +3,12 @@ import type { Drill } from '../../planner/plan-drill.js';
 import { columnType } from '../../sql/column-type.js';
 import { nested, plain, select, withSteps } from '../../sql/select.js';
 import { identifier, type Sql, sql } from '../../sql/sql.js';
-import { compileCohort, memberRuns, SLICE_KEY } from '../kinds/retention.js';
+import { compileCohort, memberRuns } from '../kinds/retention.js';
 import { cohortWindows, laterWindows } from '../kinds/retention-windows.js';
 import { keyRuns, snapshotDays } from '../kinds/snapshot.js';
 import { type Feed, keyColumn, rowFeed, type TableWork, VALUE, workAlone } from '../kinds/windowed.js';
 import { type Expression, textOf } from '../rows/fact-rows.js';
-import { type CubeSchema, inputOf, PERIODS } from '../schema.js';
+import { type CubeSchema, inputOf, PERIODS, SERIES_KEY } from '../schema.js';
 import { compileWindows } from '../windows.js';
 import { periodsWithin } from './job-steps.js';
 
@@ -73,7 +73,7 @@ function picked(work: TableWork, feed: Feed, { selection, fact }: BaseMetric): {
   const { steps, changes } = compileCohort(work, selection);
   const members = withSteps(
     steps,
-    select({ columns: plain('entity'), from: memberRuns(changes, SLICE_KEY, selection) }),
+    select({ columns: plain('entity'), from: memberRuns(changes, SERIES_KEY, selection) }),
   );
   return {
     from: feed.rows,

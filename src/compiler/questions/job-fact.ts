@@ -9,7 +9,8 @@ import { join, raw, type Sql, sql } from '../../sql/sql.js';
 import { date, periodStart } from '../calendar.js';
 import { type Coding, codeLookups } from '../rows/code-lookups.js';
 import { compileConditions } from '../rows/conditions.js';
-import type { Expression, FactRows } from '../rows/fact-rows.js';
+import type { FactRows } from '../rows/fact-rows.js';
+import { anyOf } from '../rows/fact-rows.js';
 import { compileFact } from '../rows/fact-steps.js';
 import { dimensionColumn, selectedText, selectRows } from '../rows/select-rows.js';
 import { type CubeSchema, EVERYTHING, factRows } from '../schema.js';
@@ -81,18 +82,6 @@ export function builtSlices(
   return nested(
     select({ columns: plain('*'), from: nested(all), where: compileConditions(conditions, textIn(built)) }),
   );
-}
-
-function anyOf(filters: readonly (Expression | undefined)[]): Expression | undefined {
-  const [first] = filters;
-  if (!first || !filters.every((filter) => filter !== undefined)) return undefined;
-  const texts = new Map(filters.map((filter) => [filter.sql.text, filter.sql]));
-  return {
-    ...first,
-    sql: sql`(${join([...texts.values()], ' or ')})`,
-    tables: filters.flatMap(({ tables }) => tables),
-    isColumn: false,
-  };
 }
 
 /** The slices of all time in a fact's rows, or in the first of them. */

@@ -11,7 +11,7 @@ import { date, touching } from '../calendar.js';
 import { compileValues } from '../cube-steps.js';
 import type { Coding } from '../rows/code-lookups.js';
 import { purposeOf } from '../rows/fact-steps.js';
-import { CELL_KEY, type CubeSchema, DAYS, grainKey, inGrains, metricsOf, PERIODS, SLICES, SPANS } from '../schema.js';
+import { type CubeSchema, DAYS, grainKey, inGrains, metricsOf, PERIOD_KEY, PERIODS, SLICES, SPANS } from '../schema.js';
 import { compileSlices, sliceLookup, textIn } from '../slices.js';
 import { builtSlices, compileJobFact } from './job-fact.js';
 
@@ -95,13 +95,12 @@ function fromCube(
     });
   });
   const stored = published.tables.kept(tableOf(published.layout, table.metrics[0] as string, PERIOD).name);
-  const key = [...CELL_KEY.slice(0, 2), raw('new_id')];
   return {
     table: schema.tables.kept(table.name),
     purpose: purposeOf(schema, table),
     query: select({
       columns: [
-        ...key.slice(0, 2),
+        ...PERIOD_KEY,
         sql`new_id as slice_id`,
         ...partsOf(metricsOf(schema, table), PERIOD).map(({ part, column }) =>
           named(merge(part, identifier(column)), column),
@@ -109,7 +108,7 @@ function fromCube(
       ],
       from: sql`${stored}\njoin ${nested(unionAll(ids))} on slice_id = built_id`,
       where: [inGrains(table.grains), ...touching(schema.scope.bounds, raw('anchor_date'))],
-      groupBy: key,
+      groupBy: [...PERIOD_KEY, raw('new_id')],
     }),
   };
 }

@@ -72,6 +72,29 @@ export interface FactRows extends FactTables {
   readonly measures: ReadonlyMap<string, Measure>;
 }
 
+/** The same fact with each expression changed. A measure's value is given with its filter. */
+export function mapExpressions(
+  rows: FactRows,
+  change: (expression: Expression, filter?: Expression) => Expression,
+): FactRows {
+  const each = (named: FactRows['dimensions']): Map<string, Expression> =>
+    new Map([...named].map(([name, it]) => [name, change(it)]));
+  const measureOf = ({ value, where, keys, repeatsDaily }: Measure): Measure => ({
+    value: value && change(value, where),
+    where: where && change(where),
+    keys: keys.map((key) => change(key)),
+    repeatsDaily,
+  });
+  return {
+    ...rows,
+    where: rows.where && change(rows.where),
+    anchorDate: change(rows.anchorDate),
+    dimensions: each(rows.dimensions),
+    details: each(rows.details),
+    measures: new Map([...rows.measures].map(([name, measure]) => [name, measureOf(measure)])),
+  };
+}
+
 /** A join never adds or drops a row, so given the expressions that are read, those that none needs are left out. */
 export function fromClause(
   model: (table: StoredTable) => Sql,
@@ -88,6 +111,19 @@ export function fromClause(
       return sql`${raw(isAsOf ? 'asof left join' : 'left join')} ${rows} as ${identifier(alias)} on ${on}`;
     });
   return join([sql`${model(own.stored)} as ${identifier(own.alias)}`, ...clauses], '\n');
+}
+
+/** Holds where any of some filters does. Undefined, for every row, if one of them is. */
+export function anyOf(filters: readonly (Expression | undefined)[]): Expression | undefined {
+  const [first] = filters;
+  if (!first || !filters.every((filter) => filter !== undefined)) return undefined;
+  const texts = new Map(filters.map((filter) => [filter.sql.text, filter.sql]));
+  return {
+    ...first,
+    sql: sql`(${join([...texts.values()], ' or ')})`,
+    tables: filters.flatMap(({ tables }) => tables),
+    isColumn: false,
+  };
 }
 
 /** The engine tests conditions in any order, and an expression such as a cast may fail where `filter` does not hold. */

@@ -3,6 +3,7 @@ import { groupBy } from '../../planner/group-by.js';
 import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
 import { AGGREGATE_STEPS, type Part, partial } from '../aggregates.js';
 import type { Expression, FactRows, Measure } from './fact-rows.js';
+import { anyOf, onlyWhere } from './fact-rows.js';
 
 export interface ScanColumn {
   readonly name: string;
@@ -45,7 +46,7 @@ export function planScan(fact: FactRows, metrics: readonly BaseMetric[]): ScanPl
     partials.set(name, {
       name,
       part,
-      sql: partial(part, column ? identifier(column.name) : raw('*'), { percentile: null }),
+      sql: partial(part, column ? identifier(column.name) : raw('*')),
     });
     return identifier(name);
   }
@@ -89,7 +90,5 @@ function flagFilters(measures: readonly Measure[]): { flags: ScanColumn[]; flagT
 /** An expression may fail, as a cast can, on rows that none of its metrics reads. It must not be run on those. */
 function sharedInput(sharers: readonly [Measure, ...Measure[]]): Sql | undefined {
   const { value } = sharers[0];
-  const filters = sharers.map(({ where }) => where?.sql);
-  if (!value || value.isColumn || !filters.every((filter) => filter !== undefined)) return value?.sql;
-  return sql`case when ${join(filters, ' or ')} then ${value.sql} end`;
+  return value && onlyWhere(anyOf(sharers.map(({ where }) => where)), value).sql;
 }
