@@ -10,7 +10,11 @@ export default defineConfig({
     include: ['*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // No result may depend on the machine's zone, so tests run far from UTC.
-    env: { TZ: 'Pacific/Auckland' },
+    env: {
+      // No result may depend on the machine's zone, so tests run far from UTC.
+      TZ: 'Pacific/Auckland',
+      // A folder that does not exist, so that no test downloads an extension.
+      METRICUBE_EXTENSION_REPOSITORY: './no-extensions',
+    },
   },
 });

@@ -1,15 +1,25 @@
 import type { RequestListener } from 'node:http';
 import { resolve } from 'node:path';
 import type { BuildOptions, BuildSummary } from './build/build-project.js';
+import type { WithDraft } from './build/tests/metric-tests.js';
+import type { Diagnosis } from './build/trials/debug.js';
+import type { Freshness } from './build/trials/freshness.js';
+import type { TestSummary } from './build/trials/test-project.js';
 import type { Dimension, Metric } from './catalog/catalog.js';
 import type { Question, SeriesQuestion } from './planner/question.js';
+import type { ProjectOptions } from './project/dbt/set-up.js';
 import type { Cohort, CohortQuestion } from './query/cohorts.js';
 import type { CubePage, PageOptions } from './query/cube-page.js';
 import type { DrillQuestion, FactRowList } from './query/drill-through.js';
 import type { LatestBuild } from './query/latest-build.js';
 import type { MetricSearch, PublishedCube, ValuesQuestion } from './query/published-cube.js';
-import type { ModelRows } from './query/show-model.js';
+import type { ModelRows, ReadView } from './query/show-model.js';
 import { type TimeSeries, withPlainValues } from './query/time-series.js';
+
+export interface WatchOptions extends BuildOptions {
+  onBuild(outcome: BuildSummary | Error): void;
+  readonly signal: AbortSignal;
+}
 
 /** A project folder. Nothing is read until it is needed. */
 export function openProject(directory = '.'): Metricube {
@@ -26,13 +36,42 @@ export class Metricube {
   }
 
   /** Builds and publishes the project. Throws a ProjectError with all its mistakes, and then publishes nothing. */
-  async build(options?: BuildOptions): Promise<BuildSummary> {
-    return (await import('./build/build-project.js')).buildProject(this.directory, options);
+  async build(options: BuildOptions = {}): Promise<BuildSummary> {
+    return (await import('./build/build-project.js')).buildProject(this.directory, options, this.#withDraft);
   }
 
-  /** One query that makes a metric's cube from the project's models. */
-  async compile(metric: string): Promise<string> {
-    return (await import('./build/compile-project-metric.js')).compileProjectMetric(this.directory, metric);
+  /** Builds, and builds again whenever the project's files change, until `signal` is aborted. */
+  async watch({ onBuild, signal, ...options }: WatchOptions): Promise<void> {
+    const { watchProject } = await import('./build/watch.js');
+    let { fullRefresh } = options;
+    const run = async (): Promise<readonly string[]> => {
+      const outcome = await this.build({ ...options, fullRefresh }).catch((error: Error) => error);
+      onBuild(outcome);
+      if (outcome instanceof Error) return [];
+      fullRefresh = false;
+      return outcome.exported;
+    };
+    return watchProject(this.directory, options, run, signal);
+  }
+
+  /** Runs the data tests and the tests on metrics, and publishes nothing. Throws a ProjectError if any fails. */
+  async test(options: BuildOptions = {}): Promise<TestSummary> {
+    return (await import('./build/trials/test-project.js')).testProject(this.directory, options, this.#withDraft);
+  }
+
+  /** The age of each source that has a `freshness`. */
+  async freshness(options: BuildOptions = {}): Promise<Freshness[]> {
+    return (await import('./build/trials/freshness.js')).checkFreshness(this.directory, options);
+  }
+
+  /** Checks the set-up without building. */
+  async debug(options: ProjectOptions = {}): Promise<Diagnosis> {
+    return (await import('./build/trials/debug.js')).debugProject(this.directory, options);
+  }
+
+  /** One query that makes a metric's cube from the project's models, or the rendered SQL of a model or data test. */
+  async compile(name: string, options: ProjectOptions = {}): Promise<string> {
+    return (await import('./build/trials/compile.js')).compile(this.directory, name, options);
   }
 
   async isBuilt(): Promise<boolean> {
@@ -77,9 +116,14 @@ export class Metricube {
   }
 
   /** The rows of a built model, seed or source: all of them, unless there is a limit. */
-  async show(model: string, { limit }: { readonly limit?: number | undefined } = {}): Promise<ModelRows> {
+  async show(
+    model: string,
+    { limit, ...options }: ProjectOptions & { readonly limit?: number | undefined } = {},
+  ): Promise<ModelRows> {
     const { showModel } = await import('./query/show-model.js');
-    return this.#use(({ build }) => showModel(build, model, limit));
+    const readView: ReadView = async (...view) =>
+      (await import('./build/trials/read-view.js')).readView(this.directory, options, ...view);
+    return this.#use(({ build }) => showModel(build, model, limit, readView));
   }
 
   /** Writes the whole cube to a .csv or .parquet file, and resolves to the number of rows. */
@@ -98,6 +142,13 @@ export class Metricube {
   async close(): Promise<void> {
     await (await this.#latest)?.close();
   }
+
+  readonly #withDraft: WithDraft = async (path, work) => {
+    const cube = await (await import('./query/published-cube.js')).PublishedCube.open(this.directory, path);
+    return work(async (question) => withPlainValues(await cube.timeSeries(question))).finally(() =>
+      cube.build.database.close(),
+    );
+  };
 
   #builds(): Promise<LatestBuild> {
     this.#latest ??= import('./query/latest-build.js').then(({ LatestBuild }) => new LatestBuild(this.directory));

@@ -21,7 +21,7 @@ beforeAll(() => {
 test('build prints plain progress on stderr and a summary on stdout', () => {
   expect(build.status).toBe(0);
   expect(build.stderr).toMatch(/^seed +sales +3 rows .*\nfact +sales +3 rows .*\ncube +2 metrics .*\n$/);
-  expect(build.stdout).toMatch(/^Built 2 metrics from 3 fact rows in .*cube\.duckdb/);
+  expect(build.stdout).toMatch(/^Built 1 seed\.\nBuilt 2 metrics from 3 fact rows in .*cube\.duckdb/);
 });
 
 test('query prints a table for people', () => {

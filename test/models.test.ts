@@ -56,22 +56,12 @@ test.each([
   expect((await project.show('m')).rows).toEqual([[7]]);
 });
 
-test('the build says that data tests were not run', async () => {
-  const schema = { models: [{ name: 'm', columns: [{ name: 'n', tests: ['unique'] }] }] };
-  const { notes } = await projectWith({ 'models/m.sql': 'select 1 as n', 'models/schema.yml': schema }).build();
-  expect(notes).toEqual(['models/schema.yml:6: data tests are not supported yet and were not run.']);
-});
-
 test.each([
   [
     { 'models/a.sql': "from {{ ref('b') }}", 'models/b.sql': "from {{ ref('a') }}" },
     'models/a.sql:1:14 Models depend on each other: a -> b -> a.',
   ],
   [{ 'models/a.sql': 'select 1', 'seeds/A.csv': 'n\n1' }, '"a" is already defined by seeds/A.csv'],
-  [
-    { 'models/a.sql': "select 1\n{{ config(materialized='view') }}" },
-    'models/a.sql:2:1 The Jinja "config" is not supported',
-  ],
   [{ 'models/a.sql': 'select {{ 1' }, 'never closed'],
   [{ 'models/a.sql': 'select 1; select 2' }, 'exactly one SELECT'],
   [{ 'models/a.sql': 'drop table b' }, 'Expected one SELECT'],
@@ -79,7 +69,6 @@ test.each([
   [{ 'models/a.sql': "select\n  cast('x' as integer)" }, 'models/a.sql:2:3 Could not convert'],
   [source({ name: 't' }), 'needs an "external_location"'],
   [source({ name: 't', meta: { external_location: 'no.csv' } }), 'There is no file "no.csv"'],
-  [source({ name: 't', config: { external_location: 's3://b/t.csv' } }), 'not supported yet'],
 ])('%#: one clear problem', async (files, message) => {
   expect(await problemsOf(files)).toEqual([expect.stringContaining(message)]);
 });

@@ -81,7 +81,7 @@ async function scanFact(workshop: Workshop, fact: BoundFact, steps: FactSteps): 
     from (${steps.rowCounts})`);
   if (span.undatedCount > 0) {
     const rows = span.undatedCount === 1 ? '1 row has' : `${span.undatedCount.toLocaleString('en')} rows have`;
-    problems.notes.push(`In fact "${steps.fact}", ${rows} a null anchor date and so no period.`);
+    problems.note(undefined, `In fact "${steps.fact}", ${rows} a null anchor date and so no period.`);
   }
   return span;
 }

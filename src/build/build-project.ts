@@ -1,32 +1,23 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, rm, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { EVERYTHING, type Tables } from '../compiler/schema.js';
-import { Problems } from '../diagnostics/problems.js';
-import { planLayout } from '../planner/plan-layout.js';
-import { loadProject, type Project } from '../project/load-project.js';
-import { identifier, sql } from '../sql/sql.js';
-import {
-  type FactSpan,
-  FORMAT_VERSION,
-  MANIFEST,
-  type Manifest,
-  printManifest,
-  relationTable,
-  STORE,
-} from '../store/manifest.js';
+import { resolveCatalog } from '../catalog/resolve-catalog.js';
+import { resolveMetricTests } from '../catalog/resolve-metric-tests.js';
+import type { FactSpan, Manifest } from '../store/manifest.js';
 import { buildPath, cubePath, workPath } from '../store/paths.js';
-import { buildCube } from './build-cube.js';
 import { withBuildLock } from './build-lock.js';
-import { storedForm } from './facts/stored-form.js';
-import { prepareProject } from './prepare-project.js';
-import { flush, publish, removeOlderBuilds } from './publish.js';
-import { type OnProgress, openWorkshop, SCRATCH, type Workshop } from './workshop.js';
-import { writeViews } from './write-views.js';
+import { Exports } from './exports.js';
+import { inNewWorkshop, keepModels } from './last-models.js';
+import { isPartial, planBuild, type Selection } from './models/plan-run.js';
+import { runHooks } from './models/render-node.js';
+import { runPlan } from './models/run-plan.js';
+import { type RunOptions, readProject } from './prepare-project.js';
+import { publish, removeOlderBuilds } from './publish.js';
+import type { TestResult } from './tests/data-tests.js';
+import { runMetricTests, type WithDraft } from './tests/metric-tests.js';
+import type { WorkshopParts } from './workshop.js';
+import { draftCubeIn, writeCube } from './write-cube.js';
 
-export interface BuildOptions {
-  readonly onProgress?: OnProgress;
-}
+export interface BuildOptions extends RunOptions, Selection {}
 
 export interface BuildSummary {
   readonly id: string;
@@ -34,84 +25,95 @@ export interface BuildSummary {
   readonly path: string;
   readonly bytes: number;
   readonly milliseconds: number;
-  readonly relationCount: number;
+  /** Each seed, source, model and snapshot, and whether it was kept from the build before. */
+  readonly relations: readonly { readonly name: string; readonly resource: string; readonly isKept: boolean }[];
   readonly metricCount: number;
   readonly facts: readonly FactSpan[];
+  readonly tests: readonly TestResult[];
+  /** The files and folders of external models. */
+  readonly exported: readonly string[];
   /** Things worth knowing that did not stop the build. */
   readonly notes: readonly string[];
 }
 
-const CUBE = 'metricube_cube';
-const TABLES: Tables = {
-  kept: (name) => identifier(CUBE, STORE, name),
-  scratch: (name) => identifier(SCRATCH, 'main', name),
-  model: relationTable,
-};
-
 /** Builds in a new folder, and publishes only when all of it has succeeded. */
 export async function buildProject(
   directory: string,
-  { onProgress = () => {} }: BuildOptions = {},
+  options: BuildOptions,
+  withDraft: WithDraft,
 ): Promise<BuildSummary> {
   const start = performance.now();
-  const problems = new Problems();
-  const project = loadProject(directory, problems);
+  const read = readProject(directory, options);
   await mkdir(workPath(directory), { recursive: true });
   return withBuildLock(workPath(directory), async () => {
     const id = `${new Date().toISOString().replace(/\W|\d{3}(?=Z)/g, '')}-${randomBytes(3).toString('hex')}`;
-    const folder = buildPath(directory, id);
-    const [draft, path] = [join(folder, 'cube.duckdb'), cubePath(directory)];
-    let manifest: Manifest;
+    const parts = { ...read, folder: buildPath(directory, id) };
+    const [exports, path] = [new Exports(directory), cubePath(directory)];
+    let draft: Draft;
     try {
-      await mkdir(folder, { recursive: true });
-      const workshop = await openWorkshop({ directory, folder, problems, onProgress });
-      manifest = await writeBuild(workshop, project, id, draft).finally(() => workshop.database.close());
-      await publish(draft, path);
+      await mkdir(parts.folder, { recursive: true });
+      draft = await writeDraft(parts, options, exports, withDraft);
+      // History goes first: a build that is cut short here has only read some rows early.
+      await keepModels(parts, draft.hasHistory);
+      await publish(draftCubeIn(parts.folder), path);
     } catch (error) {
-      await rm(folder, { recursive: true, force: true });
+      await Promise.all([rm(parts.folder, { recursive: true, force: true }), exports.discard()]);
       throw error;
     }
-    await removeOlderBuilds(folder);
+    await removeOlderBuilds(parts.folder);
     return {
       id,
       path,
+      exported: await exports.commit(),
       bytes: (await stat(path)).size,
       milliseconds: performance.now() - start,
-      relationCount: manifest.relations.length,
-      metricCount: manifest.metrics.length,
-      facts: manifest.spans,
-      notes: problems.notes,
+      relations: draft.relations,
+      metricCount: draft.manifest.metrics.length,
+      facts: draft.manifest.spans,
+      tests: draft.tests,
+      notes: read.problems.notes,
     };
   });
 }
 
-async function writeBuild(workshop: Workshop, project: Project, id: string, path: string): Promise<Manifest> {
-  const { database } = workshop;
-  const { catalog, facts, rows, relations } = await prepareProject(workshop, project);
-  await database.run(sql`
-    attach ${path} as ${identifier(CUBE)} (storage_version 'v1.0.0', recovery_mode 'no_wal_writes');
-    create schema ${identifier(CUBE, STORE)}`);
-  const schema = { catalog, layout: planLayout(catalog), rows, tables: TABLES, scope: EVERYTHING };
-  // Large copies go to the disk while the cube is computed, so that publishing need not wait for them.
-  const copies = relations.flatMap(({ file }) => (file ? join(dirname(path), file) : []));
-  const [spans] = await Promise.all([buildCube(workshop, schema, facts), flush(copies)]);
-  await writeViews(database, CUBE, schema);
-  const manifest: Manifest = {
-    format: FORMAT_VERSION,
-    id,
-    builtAt: new Date().toISOString(),
-    facts: catalog.facts,
-    metrics: catalog.metrics,
-    layout: schema.layout,
-    calendar: catalog.calendar,
-    rows: rows.map(storedForm),
-    spans,
-    relations,
-  };
-  // Closing would also write everything out, but would say nothing if the disk were full.
-  await database.run(sql`
-    create table ${TABLES.kept(MANIFEST)} as select ${printManifest(manifest)} as manifest;
-    checkpoint ${identifier(CUBE)};
-    checkpoint`);
-  return manifest;
+interface Draft extends Pick<BuildSummary, 'relations' | 'tests'> {
+  readonly manifest: Manifest;
+  readonly hasHistory: boolean;
+}
+
+async function writeDraft(
+  parts: WorkshopParts,
+  selection: Selection,
+  exports: Exports,
+  withDraft: WithDraft,
+): Promise<Draft> {
+  const { project, problems, graph } = parts;
+  const catalog = resolveCatalog(project, problems);
+  const metricTests = resolveMetricTests(project.metricTests, catalog, problems);
+  // Hooks may keep tables of their own, such as a log.
+  const hasHooks =
+    project.hooks.start.length + project.hooks.end.length > 0 ||
+    graph.ordered.some(({ config }) => config.setting('pre_hook') ?? config.setting('post_hook'));
+  const draft = await inNewWorkshop(parts, isPartial(selection) || hasHooks, async (workshop, inventory) => {
+    const plan = planBuild(workshop, selection, inventory);
+    const { relations, tests } = await runPlan(workshop, plan, inventory);
+    for (const relation of problems.count === 0 ? plan.toBuild : []) await exports.write(workshop, relation);
+    if (problems.count === 0)
+      await workshop.database.session((session) => runHooks(workshop, { session }, project.hooks.end));
+    await workshop.database.run(inventory.saving());
+    return {
+      manifest: await writeCube(workshop, catalog, relations),
+      relations: [...relations.keys()].map((it) => ({
+        name: it.name,
+        resource: it.resource,
+        isKept: plan.kept.has(it),
+      })),
+      hasHistory: inventory.hasHistory,
+      tests,
+    };
+  });
+  if (metricTests.length === 0) return draft;
+  const results = await withDraft(draftCubeIn(parts.folder), (ask) => runMetricTests(parts, metricTests, ask));
+  problems.throwIfAny();
+  return { ...draft, tests: [...draft.tests, ...results] };
 }

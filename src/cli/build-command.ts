@@ -1,51 +1,75 @@
 import { relative } from 'node:path';
-import type { BuildSummary, Metricube, ProgressEvent } from '../index.js';
+import type { BuildOptions, BuildSummary, Metricube, TestResult } from '../index.js';
+import { counted, duration, printFailure, printNotes, progressPrinter } from './progress.js';
 
-const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
-const CLEAR_LINE = '\r\x1b[K';
+/** Paths are shown from here, whatever the working directory becomes. */
+const START = process.cwd();
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+/** A project can have hundreds of tests, so a build lists only those that did not pass. */
+function withProgress(options: BuildOptions): BuildOptions {
+  return { ...options, onProgress: progressPrinter(({ stage, state }) => stage !== 'test' || state !== 'done') };
 }
 
-function duration(milliseconds: number): string {
-  return milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
+export async function runBuild(project: Metricube, options: BuildOptions): Promise<string> {
+  return report(await project.build(withProgress(options)));
 }
 
-/** Builds with progress on stderr: a line for each finished step, and on a terminal the running one too. */
-export async function runBuild(project: Metricube): Promise<string> {
-  const { stderr } = process;
-  const isLive = stderr.isTTY && process.env.TERM !== 'dumb';
-  let spinner: NodeJS.Timeout | undefined;
-
-  function onProgress({ stage, name, state, rowCount, milliseconds = 0 }: ProgressEvent): void {
-    const step = `${stage.padEnd(6)} ${name.padEnd(28)}`;
-    clearInterval(spinner);
-    if (state !== 'started') {
-      const mark = isLive ? `${CLEAR_LINE}${state === 'done' ? '✓' : '✗'} ` : '';
-      const outcome = state === 'failed' ? 'failed' : rowCount === undefined ? '' : counted(rowCount, 'row');
-      stderr.write(`${mark}${step} ${outcome.padStart(16)} ${duration(milliseconds).padStart(8)}\n`);
-    } else if (isLive) {
-      const start = Date.now();
-      spinner = setInterval(() => {
-        const elapsed = Date.now() - start;
-        const line = `${SPINNER[Math.floor(elapsed / 80) % SPINNER.length]} ${step} ${duration(elapsed).padStart(25)}`;
-        stderr.write(CLEAR_LINE + line.slice(0, (stderr.columns || 80) - 1));
-      }, 80);
-    }
-  }
-
-  const summary = await project.build({ onProgress });
-  for (const note of summary.notes) stderr.write(`Note: ${note}\n`);
-  return describe(summary);
+/** Builds on every change, until the process is asked to stop. */
+export function runWatch(project: Metricube, options: BuildOptions): Promise<void> {
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+  return project.watch({
+    ...withProgress(options),
+    signal: stop.signal,
+    onBuild(outcome) {
+      if (outcome instanceof Error) printFailure(outcome);
+      else console.log(report(outcome));
+      console.error('Watching for changes.');
+    },
+  });
 }
 
-function describe({ metricCount, facts, milliseconds, path, bytes }: BuildSummary): string {
+export function describeTests(tests: readonly TestResult[]): string {
+  const warned = tests.filter(({ state }) => state === 'warned').length;
+  return `${(tests.length - warned).toLocaleString('en')} of ${counted(tests.length, 'test')} passed${warned > 0 ? `, and ${warned} warned` : ''}.`;
+}
+
+function nearby(path: string): string {
+  const short = relative(START, path);
+  return short.startsWith('..') ? path : short;
+}
+
+function report({
+  relations,
+  metricCount,
+  facts,
+  tests,
+  exported,
+  notes,
+  milliseconds,
+  path,
+  bytes,
+}: BuildSummary): string {
+  printNotes(notes);
+  const built = ['seed', 'source', 'model', 'snapshot'].flatMap((kind) => {
+    const count = relations.filter(({ resource, isKept }) => resource === kind && !isKept).length;
+    return count > 0 ? counted(count, kind) : [];
+  });
+  const kept = relations.filter(({ isKept }) => isKept).length;
   const rows = counted(
     facts.reduce((sum, fact) => sum + fact.rowCount, 0),
     'fact row',
   );
-  const nearby = relative('.', path);
-  const file = `${nearby.startsWith('..') ? path : nearby} (${(bytes / 1e6).toFixed(1)} MB)`;
-  return `Built ${counted(metricCount, 'metric')} from ${rows} in ${duration(milliseconds)}: ${file}`;
+  const tables = [
+    built.length > 0 && `Built ${built.join(', ')}.`,
+    kept > 0 && `Kept ${kept} from the last build.`,
+    tests.length > 0 && describeTests(tests),
+  ];
+  return [
+    tables.filter(Boolean).join(' '),
+    ...exported.map((file) => `Wrote ${nearby(file)}`),
+    `Built ${counted(metricCount, 'metric')} from ${rows} in ${duration(milliseconds)}: ${nearby(path)} (${(bytes / 1e6).toFixed(1)} MB)`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }

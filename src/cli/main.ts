@@ -1,10 +1,14 @@
 #!/usr/bin/env node
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { type Metricube, MetricubeError, openProject } from '../index.js';
-import { counted, runBuild } from './build-command.js';
+import { type BuildOptions, type Metricube, openProject, type ProjectOptions } from '../index.js';
+import { runBuild, runWatch } from './build-command.js';
+import { runDebug, runFreshness, runTests } from './check-commands.js';
 import { withDecimals } from './format-value.js';
 import { FORMATS, type Format, printRows } from './print-rows.js';
+import { counted, printFailure } from './progress.js';
 import { type QueryOptions, runQuery, withQueryOptions } from './query-command.js';
 import { wholeNumber } from './question-options.js';
 import { runServe } from './serve-command.js';
@@ -19,6 +23,27 @@ function command(usage: string, summary: string): Command {
   return program.command(usage).description(summary).option('--project <dir>', 'the project folder', '.');
 }
 
+/** A command that reads the project's templates. */
+function templated(usage: string, summary: string): Command {
+  return command(usage, summary)
+    .option('-t, --target <name>', 'a target of profiles.yml')
+    .option('--profiles-dir <dir>', 'the folder of profiles.yml', (path) => resolve(path))
+    .option('--vars <yaml>', 'values for var(), as in "{start: 2024-01-01}"');
+}
+
+function selecting(usage: string, summary: string): Command {
+  return templated(usage, summary)
+    .option('-s, --select <selector...>', 'only these, as in +orders+, tag:daily or models/marts')
+    .option('--exclude <selector...>', 'all but these');
+}
+
+/** As under dbt, the relative paths in hooks and macros then start from the project. */
+function enter(options: { readonly project: string }): Metricube {
+  const project = projectOf(options);
+  if (existsSync(join(project.directory, 'dbt_project.yml'))) process.chdir(project.directory);
+  return project;
+}
+
 function projectOf(options: { readonly project: string }): Metricube {
   opened = openProject(options.project);
   return opened;
@@ -30,13 +55,29 @@ function formatOption(): Option {
 
 type With<Options> = Options & { readonly project: string };
 
-command('build', 'load seeds, build models and cubes, and publish them').action(async (options: With<unknown>) => {
-  console.log(await runBuild(projectOf(options)));
-});
+selecting('build', 'load seeds, build and test models and cubes, and publish them')
+  .option('--full-refresh', 'build incremental models from nothing, and discard their history')
+  .option('--watch', 'build again whenever a file changes')
+  .action(async (options: With<BuildOptions & { watch?: boolean }>) => {
+    if (options.watch) await runWatch(enter(options), options);
+    else console.log(await runBuild(enter(options), options));
+  });
 
-command('serve', 'serve GraphQL on this machine, building first if there is no build')
+selecting('test', 'run the data tests and the tests on metrics, and publish nothing').action(
+  (options: With<BuildOptions>) => runTests(enter(options), options),
+);
+
+selecting('freshness', 'check the age of sources')
+  .addOption(formatOption())
+  .action((options: With<BuildOptions & { format: Format }>) => runFreshness(enter(options), options));
+
+templated('debug', 'check the set-up without building').action((options: With<ProjectOptions>) =>
+  runDebug(enter(options), options),
+);
+
+templated('serve', 'serve GraphQL on this machine, building first if there is no build')
   .option('--port <n>', 'the port, or 0 for any free one', wholeNumber(65535), 4000)
-  .action((options: With<{ port: number }>) => runServe(projectOf(options), options.port));
+  .action((options: With<ProjectOptions & { port: number }>) => runServe(enter(options), options));
 
 withQueryOptions(command('query [metric...]', 'answer one question from the last build'))
   .addOption(formatOption())
@@ -48,18 +89,18 @@ command('export', 'write the whole cube to a file')
     console.log(`Wrote ${counted(await projectOf(options).export(options.out), 'row')} to ${options.out}`);
   });
 
-command('compile <metric>', "print the SQL that makes a metric's cube").action(
-  async (metric: string, options: With<unknown>) => {
-    console.log(await projectOf(options).compile(metric));
+templated('compile <name>', 'print the SQL of a metric, a model or a data test').action(
+  async (name: string, options: With<ProjectOptions>) => {
+    console.log(await enter(options).compile(name, options));
   },
 );
 
-command('show <model>', 'print the rows of a built model, seed or source')
+templated('show <model>', 'print the rows of a built model, seed or source')
   .option('--limit <n>', `how many rows (default: ${ROWS_IN_A_TABLE} in a table, otherwise all)`, wholeNumber(1e15))
   .addOption(formatOption())
-  .action(async (model: string, options: With<{ limit?: number; format: Format }>) => {
+  .action(async (model: string, options: With<ProjectOptions & { limit?: number; format: Format }>) => {
     const limit = options.limit ?? (options.format === 'table' ? ROWS_IN_A_TABLE : undefined);
-    const { columns, rows, rowCount } = await projectOf(options).show(model, { limit });
+    const { columns, rows, rowCount } = await enter(options).show(model, { ...options, limit });
     const output = columns.map(({ name, type }) => ({
       name,
       isNumber: type.family === 'exact' || type.family === 'float',
@@ -78,10 +119,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 try {
   await program.parseAsync();
 } catch (error) {
-  // Failures of the engine or the file system say enough. Anything else is a bug, and keeps its stack.
-  const isExplained =
-    error instanceof MetricubeError || (error instanceof Error && (error.name === 'SqlError' || 'syscall' in error));
-  console.error(isExplained ? error.message : error);
+  printFailure(error);
   process.exitCode = 1;
 } finally {
   await opened?.close();

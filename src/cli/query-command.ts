@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type Metricube, MetricubeError, type SeriesQuestion } from '../index.js';
-import { counted } from './build-command.js';
 import { formatterFor } from './format-value.js';
 import { type Format, printRows } from './print-rows.js';
 import { printSeries, sliceColumn } from './print-series.js';
+import { counted } from './progress.js';
 import { type QuestionOptions, questionOf, wholeNumber, withQuestionOptions } from './question-options.js';
 
 export interface QueryOptions extends QuestionOptions {

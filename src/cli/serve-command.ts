@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
-import type { Metricube } from '../index.js';
+import type { Metricube, ProjectOptions } from '../index.js';
 import { HOST, listen } from '../server/listen.js';
 import { runBuild } from './build-command.js';
 
 const GRACE_MILLISECONDS = 2000;
 
 /** Serves until the process is asked to stop. */
-export async function runServe(project: Metricube, port: number): Promise<void> {
-  if (!(await project.isBuilt())) console.error(await runBuild(project));
-  const server = await listen(await project.handler(), port);
+export async function runServe(project: Metricube, options: ProjectOptions & { readonly port: number }): Promise<void> {
+  if (!(await project.isBuilt())) console.error(await runBuild(project, options));
+  const server = await listen(await project.handler(), options.port);
   for (const signal of ['SIGINT', 'SIGTERM']) {
     process.once(signal, () => {
       server.close();

@@ -17,3 +17,9 @@ export function suggest(wrong: string, valid: Iterable<string>): string | undefi
   if (names.length <= MOST_LISTED) return `Choose from: ${names.join(', ')}.`;
   return `The nearest name is "${nearest.name}".`;
 }
+
+/** Only where a valid name is close. */
+export function didYouMean(wrong: string, valid: Iterable<string>): string | undefined {
+  const sentence = suggest(wrong, valid);
+  return sentence?.startsWith('Did you mean') ? sentence : undefined;
+}

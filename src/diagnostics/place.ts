@@ -41,3 +41,8 @@ export function describePlace(place: Place): string {
   const { file, line } = positionOf(place);
   return `${file}:${line}`;
 }
+
+/** Text that was made from what stands at one place. */
+export function locatedAt(place: Place, text: string): Located {
+  return { text, placeOf: () => place };
+}

@@ -1,4 +1,5 @@
 import type { Located, Place } from '../diagnostics/place.js';
+import { type MetricTestDefinition, readMetricTest } from './metric-tests.js';
 import type { Entry, YamlValue } from './yaml-value.js';
 
 // Definitions are what the YAML says. A required part that is missing has been reported and is
@@ -76,15 +77,17 @@ export interface MetricDefinition extends Described {
 export interface Definitions {
   readonly facts: readonly FactDefinition[];
   readonly metrics: readonly MetricDefinition[];
+  readonly metricTests: readonly MetricTestDefinition[];
 }
 
 const DESCRIBED = ['name', 'label', 'description'] as const;
 
 export function readDefinitions(root: YamlValue): Definitions {
-  const { facts, metrics } = root.fields(['facts', 'metrics']);
+  const { facts, metrics, tests } = root.fields(['facts', 'metrics', 'tests']);
   return {
     facts: facts.list().flatMap((fact) => readFact(fact) ?? []),
     metrics: metrics.list().flatMap((metric) => readMetric(metric) ?? []),
+    metricTests: tests.list().flatMap((test) => readMetricTest(test) ?? []),
   };
 }
 
@@ -110,8 +113,8 @@ function readFact(value: YamlValue): FactDefinition | undefined {
     joins: fields.joins.list().map(readJoin),
     dimensions: fields.dimensions.entries().map(readDimension),
     details: fields.details.isGiven ? fields.details.entries().map(readDimension) : undefined,
-    grains: fields.grains.isGiven ? texts(fields.grains) : undefined,
-    slices: fields.slices.isGiven ? fields.slices.list().map(texts) : undefined,
+    grains: fields.grains.isGiven ? fields.grains.texts() : undefined,
+    slices: fields.slices.isGiven ? fields.slices.list().map((slice) => slice.texts()) : undefined,
   };
 }
 
@@ -163,7 +166,7 @@ function readMetric(value: YamlValue): MetricDefinition | undefined {
     where: fields.where.text(),
     percentile: fields.percentile.text(),
     snapshot: fields.snapshot.text(),
-    snapshotBy: texts(fields.snapshot_by),
+    snapshotBy: fields.snapshot_by.texts(),
     conversion: fields.conversion.isGiven ? readConversion(fields.conversion) : undefined,
     retention: fields.retention.isGiven ? readRetention(fields.retention) : undefined,
   };
@@ -197,8 +200,4 @@ function readRetention(value: YamlValue): RetentionDefinition {
 
 function describe(name: Located, fields: Record<'label' | 'description', YamlValue>): Described {
   return { name, label: fields.label.text()?.text.trim(), description: fields.description.text()?.text.trim() };
-}
-
-function texts(list: YamlValue): Located[] {
-  return list.list().flatMap((item) => item.text() ?? []);
 }

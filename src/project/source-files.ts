@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { type SourceFile, startOfFile } from '../diagnostics/place.js';
+import { basename, extname, join, posix, resolve } from 'node:path';
+import { type Located, type SourceFile, startOfFile } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
+import { parseYaml, type YamlValue } from './yaml-value.js';
 
 const MOST_MEGABYTES = 10;
 /** Hidden files, and the lock files and backups that office programs and editors leave behind. */
@@ -16,7 +17,7 @@ export function listFiles(directory: string, folder: string): string[] {
     .filter((name) => !NOT_THE_USERS.test(name))
     .sort()
     .flatMap((name) => {
-      const path = `${folder}/${name}`;
+      const path = posix.join(folder, name);
       const isFolder = statSync(join(directory, path), { throwIfNoEntry: false })?.isDirectory();
       return isFolder ? listFiles(directory, path) : [path];
     });
@@ -24,15 +25,35 @@ export function listFiles(directory: string, folder: string): string[] {
 
 export function readSourceFile(directory: string, path: string, problems: Problems): SourceFile | undefined {
   try {
-    if (statSync(join(directory, path)).size > MOST_MEGABYTES * 1e6) {
+    if (statSync(resolve(directory, path)).size > MOST_MEGABYTES * 1e6) {
       return problems.add(startOfFile(path), `The file is over the limit of ${MOST_MEGABYTES} MB.`, 'Split it.');
     }
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(join(directory, path)));
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(resolve(directory, path)));
     // Accents take one form here and in seeds, or a filter on 'Zürich' could miss its rows.
     return { path, text: text.replace(/\r\n?/g, '\n').normalize() };
   } catch (error) {
     return problems.add(startOfFile(path), describeReadFailure(error));
   }
+}
+
+/** The file's whole text. */
+export function whole(file: SourceFile): Located {
+  return { text: file.text, placeOf: (offset = 0) => ({ file, offset }) };
+}
+
+export function readYamlFile(
+  directory: string,
+  path: string,
+  problems: Problems,
+  isDbts = false,
+): YamlValue | undefined {
+  const file = readSourceFile(directory, path, problems);
+  return file && parseYaml(file, problems, isDbts);
+}
+
+/** The name of a seed, model or test. macOS may store an accent as a separate character, unlike the name typed in YAML. */
+export function stemOf(path: string): string {
+  return basename(path, extname(path)).normalize();
 }
 
 /** Rethrows whatever is not a failure to read or decode a file. */

@@ -1,10 +1,12 @@
 import { isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type Scalar, visit, type YAMLMap } from 'yaml';
-import { suggest } from '../diagnostics/nearest-name.js';
+import { didYouMean, suggest } from '../diagnostics/nearest-name.js';
 import type { Located, Place, SourceFile } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
 
 export interface Entry {
   readonly key: Located;
+  /** The key as a value, for where `1` and `"1"` differ. */
+  readonly keyValue: YamlValue;
   readonly value: YamlValue;
 }
 
@@ -18,13 +20,16 @@ interface YamlFile {
 
 const QUOTING_HINT = `If a value starts with a quote or a symbol, or holds ": ", put all of it in single quotes.`;
 
-/** Undefined where the file is not valid YAML. */
-export function parseYaml(file: SourceFile, problems: Problems): YamlValue | undefined {
+/** Undefined where the file is not valid YAML. In dbt's own files a key may repeat, and the last one counts. */
+export function parseYaml(file: SourceFile, problems: Problems, isDbts = false): YamlValue | undefined {
   const document = parseDocument(file.text, { prettyErrors: false });
   const before = problems.count;
   // Warnings count: `where: !is_test` is an unknown tag on an empty value, which would drop the filter.
   // Only the first is shown, since the parser's later complaints usually follow from it.
-  const [mistake] = [...document.errors, ...document.warnings];
+  const [mistake] = [...document.errors, ...document.warnings].filter(({ code, pos }) => {
+    if (!isDbts || code !== 'DUPLICATE_KEY') return true;
+    return problems.note({ file, offset: pos[0] }, 'this key repeats, and replaces its earlier value.');
+  });
   if (mistake) {
     const offset = mistake.pos[0];
     if (mistake.code === 'MULTIPLE_DOCS') return problems.add({ file, offset }, 'A file holds one YAML document.');
@@ -68,6 +73,15 @@ export class YamlValue {
     return isMap(this.#node);
   }
 
+  get isList(): boolean {
+    return isSeq(this.#node);
+  }
+
+  /** Whether it is one value, written without quotes. */
+  get isPlain(): boolean {
+    return isScalar(this.#node) && this.#node.type === 'PLAIN' && !this.#node.tag;
+  }
+
   /** Scalars are taken as they were typed, so `1.10`, `007` and `true` stay text. */
   text(): Located | undefined {
     return isScalar(this.#node) ? locate(this.#node, this.#yaml.file) : this.#expected('one value');
@@ -77,6 +91,10 @@ export class YamlValue {
     if (!isSeq(this.#node)) return this.#expected('a list') ?? [];
     const label = `an item of ${this.#label}`;
     return this.#node.items.map((item) => new YamlValue(this.#yaml, item, label, this.place.offset));
+  }
+
+  texts(): Located[] {
+    return this.list().flatMap((item) => item.text() ?? []);
   }
 
   entries(): readonly Entry[] {
@@ -90,7 +108,8 @@ export class YamlValue {
       const key = isScalar(pair.key) ? locate(pair.key, this.#yaml.file) : this.#expected('plain keys');
       if (!key) continue;
       const value = new YamlValue(this.#yaml, pair.value, `"${key.text}"`, key.placeOf().offset);
-      if (key.text !== '<<') entries.set(key.text, { key, value });
+      const keyValue = new YamlValue(this.#yaml, pair.key, 'a key', value.place.offset);
+      if (key.text !== '<<') entries.set(key.text, { key, keyValue, value });
       else {
         const merged = (value.isMap ? [value] : value.list()).flatMap((map) => map.entries());
         for (const entry of merged) if (!entries.has(entry.key.text)) entries.set(entry.key.text, entry);
@@ -116,6 +135,15 @@ export class YamlValue {
     return Object.fromEntries(keys.map((key) => [key, this.get(key)])) as Record<Key, YamlValue>;
   }
 
+  /** Like `fields`, for dbt's files, where other keys are no mistake. Each gets a note, unless it is `harmless`. */
+  known<Key extends string>(keys: readonly Key[], harmless: readonly string[] = []): Record<Key, YamlValue> {
+    for (const { key, value } of this.entries()) {
+      if (keys.includes(key.text as Key) || harmless.includes(key.text) || !value.isGiven) continue;
+      this.#yaml.problems.note(key.placeOf(), notApplied(key.text, keys));
+    }
+    return Object.fromEntries(keys.map((key) => [key, this.get(key)])) as Record<Key, YamlValue>;
+  }
+
   required(owner: string): Located | undefined {
     return this.isGiven ? this.text() : this.#yaml.problems.add(this.place, `${owner} needs ${this.#label}.`);
   }
@@ -123,6 +151,10 @@ export class YamlValue {
   #expected(shape: string): undefined {
     if (this.#node) this.#yaml.problems.add(this.place, `Expected ${shape} for ${this.#label}.`);
   }
+}
+
+export function notApplied(key: string, known: Iterable<string>): string {
+  return [`"${key}" is not supported, and was not applied.`, didYouMean(key, known)].join(' ').trim();
 }
 
 function locate(scalar: Scalar, file: SourceFile): Located {

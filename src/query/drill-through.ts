@@ -4,10 +4,10 @@ import { type Cell, planDrill } from '../planner/plan-drill.js';
 import type { Optional } from '../planner/question.js';
 import { nested } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
+import { readPlainRows } from '../warehouse/plain-rows.js';
 import { type Budget, VALUES_PER_QUERY } from './budget.js';
 import { LARGEST_PAGE } from './cube-page.js';
 import type { OpenBuild } from './open-build.js';
-import { readPlainRows } from './plain-rows.js';
 
 export interface DrillQuestion extends Cell {
   /** How many rows of each base metric, at most. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { Catalog } from '../catalog/catalog.js';
 import type { StoredTable } from '../compiler/rows/fact-rows.js';
@@ -11,14 +11,14 @@ import type { DimensionKind } from '../planner/conditions.js';
 import type { Built } from '../planner/plan-question.js';
 import type { Days } from '../planner/window.js';
 import { keyKind } from '../sql/column-type.js';
-import { identifier, type Sql, sql } from '../sql/sql.js';
-import { type Manifest, readManifest, relationTable, storeTable } from '../store/manifest.js';
-import { buildPath, cubePath, MODELS_FILE } from '../store/paths.js';
+import { identifier, qualified, type Sql, sql } from '../sql/sql.js';
+import { type Manifest, readManifest, storeTable } from '../store/manifest.js';
+import { buildPath, cubePath } from '../store/paths.js';
 import { Database, type Session } from '../warehouse/database.js';
 import { readParquet } from '../warehouse/file-readers.js';
 import { SqlError } from '../warehouse/sql-error.js';
 
-const MODELS = identifier('metricube_models');
+const MODELS = 'metricube_models';
 
 /** Each uses every core, and Node has four threads for all of DuckDB's calls. The rest are left to cube reads. */
 const oneOfFewAtOnce = pLimit(2);
@@ -29,29 +29,30 @@ export class OpenBuild implements Built {
   readonly catalog: Catalog;
   readonly database: Database;
   readonly schema: CubeSchema;
-  readonly #folder: string;
+  readonly modelsPath: string;
   #attached: Promise<unknown> | undefined;
 
   private constructor(database: Database, manifest: Manifest, folder: string) {
     this.manifest = manifest;
     this.database = database;
-    this.#folder = folder;
+    this.modelsPath = join(folder, manifest.modelsFile);
     this.catalog = new Catalog(manifest.facts, manifest.metrics, manifest.calendar);
     const model = (table: StoredTable): Sql =>
-      table.file ? readParquet(join(folder, table.file)) : sql`${MODELS}.${relationTable(table)}`;
+      table.file ? readParquet(join(folder, table.file)) : qualified({ ...table, database: MODELS });
     const tables = { kept: storeTable, scratch: identifier, model };
     this.schema = { catalog: this.catalog, layout: manifest.layout, rows: manifest.rows, tables, scope: EVERYTHING };
   }
 
-  static async open(directory: string): Promise<OpenBuild> {
+  /** `path` is for a build that is not published yet, which lies in its own folder. */
+  static async open(directory: string, path?: string): Promise<OpenBuild> {
     let database: Database | undefined;
     try {
       // Several processes can read one build, and must not spill into the same files.
       const settings = { temp_directory: join(tmpdir(), `metricube-${randomUUID()}`) };
-      database = await Database.open(cubePath(directory), { readOnly: true, settings });
+      database = await Database.open(path ?? cubePath(directory), { readOnly: true, settings });
       const manifest = await readManifest(database);
       await database.useTimezone(manifest.calendar.timezone);
-      return new OpenBuild(database, manifest, buildPath(directory, manifest.id));
+      return new OpenBuild(database, manifest, path ? dirname(path) : buildPath(directory, manifest.id));
     } catch (error) {
       await database?.close();
       if (!(error instanceof SqlError)) throw error;
@@ -100,7 +101,7 @@ export class OpenBuild implements Built {
             'Ask for a shorter range or fewer dimensions.',
           );
         }
-        if (!(error instanceof SqlError) || !readsRows || existsSync(join(this.#folder, MODELS_FILE))) throw error;
+        if (!(error instanceof SqlError) || !readsRows || existsSync(this.modelsPath)) throw error;
         throw new MetricubeError(
           'NO_BUILD',
           'This needs the rows that were kept with the build, and they are gone.',
@@ -113,7 +114,7 @@ export class OpenBuild implements Built {
   async #attachModels(): Promise<void> {
     this.#attached ??= this.database.run(sql`
       set global parquet_metadata_cache = true;
-      attach ${join(this.#folder, MODELS_FILE)} as ${MODELS} (read_only)`);
+      attach ${this.modelsPath} as ${identifier(MODELS)} (read_only)`);
     await this.#attached.catch((error) => {
       this.#attached = undefined;
       throw error;

@@ -41,8 +41,8 @@ export class PublishedCube {
     this.#series = new SeriesReader(build);
   }
 
-  static async open(directory: string): Promise<PublishedCube> {
-    return new PublishedCube(await OpenBuild.open(directory));
+  static async open(directory: string, path?: string): Promise<PublishedCube> {
+    return new PublishedCube(await OpenBuild.open(directory, path));
   }
 
   timeSeries(question: SeriesQuestion, budget: Budget = new Budget()): Promise<TimeSeries<ValuesView>> {

@@ -34,3 +34,9 @@ export function keyKind({ family }: ColumnType): TypeFamily {
   if (family === 'float') return 'exact';
   return family === 'timestamp' || family === 'instant' ? 'date' : family;
 }
+
+/** Rows as JSON would hold them: dates, decimals and 64-bit integers are text. */
+export interface Rows {
+  readonly columns: readonly Column[];
+  readonly rows: readonly (readonly unknown[])[];
+}

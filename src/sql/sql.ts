@@ -63,3 +63,14 @@ function toSql(value: SqlValue): Sql {
   // Bare, a negative number after a minus sign would start a comment.
   return raw(String(value).startsWith('-') ? `(${value})` : String(value));
 }
+
+export interface TableName {
+  readonly database?: string | undefined;
+  readonly schema: string;
+  readonly table: string;
+}
+
+/** With its schema, a table cannot be shadowed by a common table expression of the same name. */
+export function qualified({ database, schema, table }: TableName): Sql {
+  return identifier(...(database ? [database] : []), schema, table);
+}

@@ -6,7 +6,7 @@ import type { Layout } from '../planner/layout.js';
 import { identifier, raw, Sql, sql } from '../sql/sql.js';
 import type { Database } from '../warehouse/database.js';
 
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 /** The schema of cube.duckdb that holds the tables behind the views. */
 export const STORE = 'store';
 export const MANIFEST = 'build manifest';
@@ -26,7 +26,12 @@ export interface FactSpan {
 
 export interface BuiltRelation extends StoredTable {
   readonly name: string;
-  readonly rowCount: number;
+  readonly shortName: string;
+  readonly resource: string;
+  /** Undefined for a view, which has no rows of its own. */
+  readonly rowCount?: number | undefined;
+  readonly description?: string | undefined;
+  readonly columnDescriptions?: ReadonlyMap<string, string> | undefined;
 }
 
 /** All that is needed to answer questions from a build, without the project's files. */
@@ -34,6 +39,8 @@ export interface Manifest {
   readonly format: number;
   readonly id: string;
   readonly builtAt: string;
+  /** The DuckDB file in the build's folder that holds its relations. */
+  readonly modelsFile: string;
   readonly facts: readonly Fact[];
   readonly metrics: readonly Metric[];
   readonly layout: Layout;
@@ -41,11 +48,6 @@ export interface Manifest {
   readonly rows: readonly FactRows[];
   readonly spans: readonly FactSpan[];
   readonly relations: readonly BuiltRelation[];
-}
-
-export function relationTable({ source, table }: StoredTable): Sql {
-  // With its schema, a model cannot be shadowed by a common table expression of the same name.
-  return identifier(source ?? 'main', table);
 }
 
 /** JSON has no maps and no SQL, so each is written as an object with one key that no name can be. */

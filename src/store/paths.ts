@@ -15,5 +15,17 @@ export function buildPath(project: string, id: string): string {
   return join(workPath(project), 'builds', id);
 }
 
-/** A DuckDB file is known in SQL by its name, so this one must be unlike any user's schema. */
-export const MODELS_FILE = 'metricube_models.duckdb';
+/** A DuckDB file is known in SQL by its name. Unless dbt has named the database, it must be unlike any user's schema. */
+export function modelsFileOf(database: string | undefined): string {
+  return `${database ?? 'metricube_models'}.duckdb`;
+}
+
+/** The models of a target's last good build, where none of them keeps history. */
+export function lastModelsPath(project: string, target: string): string {
+  return join(workPath(project), 'targets', `${encodeURIComponent(target)}.duckdb`);
+}
+
+/** The same where some do. It is outside target/, which people and "dbt clean" delete. */
+export function historyPath(project: string, target: string): string {
+  return join(project, '.metricube', 'history', `${encodeURIComponent(target)}.duckdb`);
+}

@@ -1,5 +1,5 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBVector } from '@duckdb/node-api';
-import { type Column, columnType } from '../sql/column-type.js';
+import { type Column, columnType, type Rows } from '../sql/column-type.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
 import { toSqlError } from './sql-error.js';
 
@@ -46,6 +46,24 @@ export class Session {
   /** For a query that always gives one row. */
   async row<Row>(query: Sql): Promise<Row> {
     return (await this.rows<Row>(query))[0] as Row;
+  }
+
+  /** Runs a user's statements, each through `attempt`, and gives the result of the last. */
+  script(text: string, attempt: (statement: () => Promise<Rows>) => Promise<Rows>): Promise<Rows> {
+    return this.#connected(async (connection) => {
+      let last: Rows = { columns: [], rows: [] };
+      if (/^(\s|;|--.*(\n|$)|\/\*([^*]|\*(?!\/))*\*\/)*$/.test(text)) return last;
+      const statements = await connection.extractStatements(text);
+      async function run(index: number): Promise<Rows> {
+        const reader = await (await statements.prepare(index)).runAndReadAll();
+        const columns = reader
+          .columnNames()
+          .map((name, at) => ({ name, type: columnType(reader.columnType(at).toString()) }));
+        return { columns, rows: reader.getRowsJson() };
+      }
+      for (let index = 0; index < statements.count; index++) last = await attempt(() => run(index).catch(rethrow));
+      return last;
+    });
   }
 
   /** Calls `visit` for each row of a query whose columns are 32-bit integers or doubles. A null is NaN. */

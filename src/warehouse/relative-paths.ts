@@ -1,4 +1,4 @@
-import { isAbsolute } from 'node:path';
+import { isRelative } from './file-readers.js';
 import { characterIndex } from './sql-error.js';
 
 /** The parts of the engine's syntax tree that can name a file, in the 1.0 form that our storage version gives it. */
@@ -23,7 +23,7 @@ export function relativePathsIn(tree: unknown, text: string): number[] {
     const path = String(node.value?.value ?? node.table_name);
     const start = characterIndex(text, node.query_location ?? 0);
     const quote = /^[\s(]*['"]/.exec(text.slice(start));
-    return quote && !isAbsolute(path) && !/^(~|\w+:\/\/)/.test(path) ? [start + quote[0].length - 1] : [];
+    return quote && isRelative(path) ? [start + quote[0].length - 1] : [];
   });
   return [...own, ...Object.values(tree).flatMap((child) => relativePathsIn(child, text))];
 }

@@ -18,6 +18,9 @@ export class SqlError extends Error {
 
   /** The first line, and whatever else the engine had to say. */
   get parts(): [summary: string, hint: string | undefined] {
+    // The reader of CSV gives the line, the cause and the file far apart.
+    const csv = /^CSV Error on Line: (\d+)\n(?:Original Line:.*\n)?(.*)[\s\S]*\n\s*file = (.*)/.exec(this.message);
+    if (csv) return [`Line ${csv[1]} of ${csv[3]} cannot be read.`, csv[2]];
     const [summary = '', hint] = this.message.split('\n').map((line) => line.trim());
     return [summary, hint && !hint.endsWith(':') ? hint : undefined];
   }

@@ -1,8 +1,7 @@
 import { type FactJoin, type FactTable, type FactTables, fromClause } from '../../compiler/rows/fact-rows.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Column } from '../../sql/column-type.js';
-import type { Sql } from '../../sql/sql.js';
-import { relationTable } from '../../store/manifest.js';
+import { qualified, type Sql } from '../../sql/sql.js';
 
 export interface ScopeTable extends FactTable {
   readonly rowCount: number;
@@ -42,5 +41,5 @@ export function aliased(table: FactTable): Sql {
 }
 
 export function allJoined(tables: FactTables): Sql {
-  return fromClause(relationTable, tables);
+  return fromClause(qualified, tables);
 }

@@ -6,21 +6,18 @@ import {
   type StoredTable,
 } from '../../compiler/rows/fact-rows.js';
 import { select } from '../../sql/select.js';
-import { identifier, type Sql, sql } from '../../sql/sql.js';
-import { relationTable } from '../../store/manifest.js';
-import type { Workshop } from '../workshop.js';
+import { identifier, qualified, type Sql, sql } from '../../sql/sql.js';
+import { KEPT, type Workshop } from '../workshop.js';
 import { allJoined } from './fact-scope.js';
 
-const KEPT = 'metricube kept';
-
 function keptTable(name: string): StoredTable {
-  return { source: KEPT, table: name };
+  return { schema: KEPT, table: name };
 }
 
 /** Stores a table of our own beside the build's models. */
 export async function keepTable({ database }: Workshop, name: string, query: Sql): Promise<StoredTable> {
   await database.run(sql`create schema if not exists ${identifier(KEPT)}`);
-  await database.run(sql`create table ${relationTable(keptTable(name))} as ${query}`);
+  await database.run(sql`create table ${qualified(keptTable(name))} as ${query}`);
   return keptTable(name);
 }
 

@@ -2,8 +2,7 @@
 import type { BaseMetric, Catalog } from '../../catalog/catalog.js';
 import { type FactRows, fromClause, type Lookup, type Measure, onlyWhere } from '../../compiler/rows/fact-rows.js';
 import { nested, select } from '../../sql/select.js';
-import { sql } from '../../sql/sql.js';
-import { relationTable } from '../../store/manifest.js';
+import { qualified, sql } from '../../sql/sql.js';
 import type { Workshop } from '../workshop.js';
 import type { BoundExpression } from './expression-binder.js';
 import type { FactScope } from './fact-scope.js';
@@ -32,7 +31,7 @@ export async function withRepeats({ database }: Workshop, catalog: Catalog, rows
     if (!value) continue;
     const sample = select({
       columns: [sql`hash(${value.sql}, cast(${rows.anchorDate.sql} as date)) as sighting`],
-      from: fromClause(relationTable, rows, [rows.where, rows.anchorDate, value, measure.where]),
+      from: fromClause(qualified, rows, [rows.where, rows.anchorDate, value, measure.where]),
       where: [rows.where?.sql, measure.where && onlyWhere(rows.where, measure.where).sql],
       limit: SAMPLED_ROWS,
     });

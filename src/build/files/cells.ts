@@ -1,9 +1,8 @@
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
-import type { Database } from '../../warehouse/database.js';
-import { SCRATCH } from '../workshop.js';
+import type { Session } from '../../warehouse/database.js';
 
-/** The file being loaded, before any column has a type. Its columns are c0, c1 and so on. */
-export const CELLS = identifier(SCRATCH, 'text of a file');
+/** The file that a session is loading, before any column has a type. Its columns are c0, c1 and so on. */
+export const CELLS = identifier('temp', 'main', 'text of a file');
 
 /** What a reader learnt of the file whose text it put in CELLS. */
 export interface Cells {
@@ -17,10 +16,17 @@ export function cell(index: number): Sql {
   return raw(`c${index}`);
 }
 
-/** Text that looks the same becomes the same: no spaces around it, and accents in one form. Empty rows go. */
-export async function storeCells(database: Database, texts: readonly Sql[], from: Sql): Promise<void> {
-  const columns = texts.map((text, index) => sql`nullif(nfc_normalize(trim(${text})), '') as ${cell(index)}`);
-  await database.run(sql`
-    create or replace table ${CELLS} as from (select ${columns} from ${from})
-    where coalesce(${texts.map((_, index) => cell(index))}) is not null`);
+/** Fills CELLS with some texts of the rows of a file. */
+export type StoreCells = (texts: readonly Sql[], from: Sql) => Promise<void>;
+
+/** Text that looks the same becomes the same: accents in one form and, if `trims`, no spaces around it. Empty rows go. */
+export function cellStore(session: Session, trims: boolean): StoreCells {
+  return async (texts, from) => {
+    const columns = texts.map(
+      (text, index) => sql`nullif(nfc_normalize(${trims ? sql`trim(${text})` : text}), '') as ${cell(index)}`,
+    );
+    await session.run(sql`
+      create or replace temp table ${CELLS} as from (select ${columns} from ${from})
+      where coalesce(${texts.map((_, index) => cell(index))}) is not null`);
+  };
 }

@@ -7,15 +7,14 @@ import { pipeline } from 'node:stream/promises';
 import { CsvError, parse } from 'csv-parse';
 import { SAVE_AS_UTF8 } from '../../project/source-files.js';
 import { type Sql, sql } from '../../sql/sql.js';
-import type { Database } from '../../warehouse/database.js';
 import { literalPath } from '../../warehouse/file-readers.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
-import { type Cells, cell, storeCells } from './cells.js';
+import { type Cells, cell, type StoreCells } from './cells.js';
 import { type CsvShape, filledCount, lenientParsing, readCsvShape } from './csv-shape.js';
 import { DataProblem, linesOf } from './data-problem.js';
 
 export async function csvCells(
-  database: Database,
+  storeCells: StoreCells,
   path: string,
   configuredDelimiter: string | undefined,
 ): Promise<Cells> {
@@ -23,7 +22,7 @@ export async function csvCells(
   const { header, delimiter, titles } = shape;
   const cells = header.cells.map((_, index) => cell(index));
   const store = (file: string, separator: string, skip: number): Promise<void> =>
-    storeCells(database, cells, readCsv(file, separator, skip, cells));
+    storeCells(cells, readCsv(file, separator, skip, cells));
   try {
     await store(path, delimiter, header.lastLine);
   } catch (error) {

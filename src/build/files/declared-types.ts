@@ -2,12 +2,12 @@ import { suggest } from '../../diagnostics/nearest-name.js';
 import type { DataFile } from '../../project/relations.js';
 import type { ColumnType } from '../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../sql/sql.js';
-import type { Database } from '../../warehouse/database.js';
+import type { Session } from '../../warehouse/database.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
 import { CELLS, cell } from './cells.js';
 import { DataProblem } from './data-problem.js';
-import { MISSING } from './spellings.js';
+import type { Reading } from './spellings.js';
 
 /** The `column_types` setting by the place of each column. Undefined if it has mistakes. */
 export async function declaredTypes(
@@ -21,7 +21,7 @@ export async function declaredTypes(
     const place = names.findIndex((name) => name.toLowerCase() === column.text.toLowerCase());
     const described = await database.describe(sql`select cast(null as ${raw(type.text)})`).catch(asSqlError);
     if (place === -1)
-      problems.add(column.placeOf(), `${file.path} has no column "${column.text}".`, suggest(column.text, names));
+      problems.add(column.placeOf(), `${file.path.text} has no column "${column.text}".`, suggest(column.text, names));
     else if (described instanceof SqlError)
       problems.add(type.placeOf(), `Unknown type "${type.text}".`, described.parts[1]);
     else if (described[0]) types.set(place, described[0].type);
@@ -31,7 +31,8 @@ export async function declaredTypes(
 
 /** A declared type must hold every value. A plain cast would round 19.99 to 20. */
 export async function castWithoutLoss(
-  database: Database,
+  session: Session,
+  { isMissing }: Reading,
   name: string,
   place: number,
   value: Sql,
@@ -41,9 +42,9 @@ export async function castWithoutLoss(
   const double = sql`cast(${cast} as double)`;
   const isRounded =
     type.family === 'exact' && sql`abs(try_cast(${value} as double) - ${double}) > 1e-15 * abs(${double})`;
-  const [misfit] = await database.rows<{ text: string }>(sql`
+  const [misfit] = await session.rows<{ text: string }>(sql`
     select ${cell(place)} as text from ${CELLS}
-    where lower(text) not in (${MISSING}) and (${cast} is null or ${isRounded}) limit 1`);
+    where not ${isMissing(raw('text'))} and (${cast} is null or ${isRounded}) limit 1`);
   if (!misfit) return cast;
   throw new DataProblem(
     { value: misfit.text },

@@ -1,21 +1,25 @@
 import { readFile } from 'node:fs/promises';
 import type { ParseError } from 'jsonc-parser';
 import { positionOf } from '../../diagnostics/place.js';
-import { type Sql, sql } from '../../sql/sql.js';
-import type { Database } from '../../warehouse/database.js';
-import { literalPath } from '../../warehouse/file-readers.js';
+import { identifier, type Sql, sql } from '../../sql/sql.js';
+import type { Session } from '../../warehouse/database.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
-import { type Cells, storeCells } from './cells.js';
+import type { Cells, StoreCells } from './cells.js';
 import { DataProblem } from './data-problem.js';
 
 const MOST_KEYS = 2000;
 
-/** An array of objects, or an object on each line. */
-export async function jsonCells(database: Database, path: string): Promise<Cells> {
-  const objects = sql`read_json_objects(${literalPath(path)}, format = 'auto', hive_partitioning = false)`;
-  const names = await keysOf(database, objects).catch(async (error) => {
+/** An array of objects, or an object on each line. `partitions` are other columns of `objects`. */
+export async function jsonCells(
+  session: Session,
+  storeCells: StoreCells,
+  objects: Sql,
+  path?: string,
+  partitions: readonly string[] = [],
+): Promise<Cells> {
+  const names = await keysOf(session, objects).catch(async (error) => {
     asSqlError(error);
-    throw (await findSyntaxError(path)) ?? error;
+    throw (path && (await findSyntaxError(path))) || error;
   });
   if (names.length === 0 || !names.every((name) => name !== null)) {
     throw new DataProblem({ line: 1 }, 'Expected an array of objects, or one object on each line.');
@@ -24,8 +28,10 @@ export async function jsonCells(database: Database, path: string): Promise<Cells
     throw new DataProblem({ line: 1 }, `The objects have over ${MOST_KEYS} different keys.`);
   const pointers = names.map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`);
   const texts = names.map((_, index) => sql`cells[${index + 1}]`);
-  await storeCells(database, texts, sql`(select ${valuesAsWritten(pointers)} as cells from ${objects})`);
-  return { names: names.map((name) => name.trim()), pointIsDecimal: true, notes: [] };
+  const more = partitions.filter((name) => !names.includes(name));
+  const rows = sql`(select ${[sql`${valuesAsWritten(pointers)} as cells`, ...more.map((it) => identifier(it))]} from ${objects})`;
+  await storeCells([...texts, ...more.map((it) => identifier(it))], rows);
+  return { names: [...names, ...more].map((name) => name.trim()), pointIsDecimal: true, notes: [] };
 }
 
 /** A number that a double would shorten, or print with an exponent. */
@@ -45,8 +51,8 @@ function valuesAsWritten(pointers: readonly string[]): Sql {
 }
 
 /** In order of appearance, also those that only a late row has. A null stands for a row that is no object. */
-async function keysOf(database: Database, objects: Sql): Promise<(string | null)[]> {
-  const keys = await database.rows<{ key: string | null }>(sql`
+async function keysOf(session: Session, objects: Sql): Promise<(string | null)[]> {
+  const keys = await session.rows<{ key: string | null }>(sql`
     select key from (
       select row, unnest(keys) as key, generate_subscripts(keys, 1) as place
       from (

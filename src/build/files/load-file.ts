@@ -3,87 +3,65 @@ import { join, resolve } from 'node:path';
 import { startOfFile } from '../../diagnostics/place.js';
 import type { DataFile } from '../../project/relations.js';
 import { describeReadFailure } from '../../project/source-files.js';
-import { named } from '../../sql/select.js';
-import { identifier, type Sql, sql } from '../../sql/sql.js';
-import { type BuiltRelation, relationTable } from '../../store/manifest.js';
+import { qualified, raw, type Sql, sql } from '../../sql/sql.js';
+import type { Session } from '../../warehouse/database.js';
 import { readParquet } from '../../warehouse/file-readers.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
-import type { Workshop } from '../workshop.js';
-import { CELLS, type Cells, cell } from './cells.js';
-import { csvCells } from './csv-cells.js';
+import type { Made, Workshop } from '../workshop.js';
 import { DataProblem, locateInFile } from './data-problem.js';
-import { castWithoutLoss, declaredTypes } from './declared-types.js';
-import { jsonCells } from './json-cells.js';
-import { spellingsFor } from './spellings.js';
-import { typeColumns } from './type-columns.js';
+import { type FileSet, findFiles, readLines } from './file-set.js';
+import { loadText } from './load-text.js';
 
 /** Makes a seed or source readable under its name. Undefined where a problem was reported. */
-export async function loadFile(workshop: Workshop, file: DataFile): Promise<BuiltRelation | undefined> {
-  const { database, problems, directory } = workshop;
-  const path = resolve(directory, file.path);
-  const { name, source, table } = file;
+export async function loadFile(
+  workshop: Workshop,
+  session: Session,
+  file: DataFile,
+  asTable: boolean,
+): Promise<Made | undefined> {
+  const { problems, directory } = workshop;
   try {
-    if (source) await database.run(sql`create schema if not exists ${identifier(source)}`);
-    const loaded = await (file.format === 'parquet' ? loadParquet : loadText)(workshop, file, path);
-    return loaded && { name, source, table, ...loaded };
+    const files = await findFiles(workshop, session, file);
+    const rows = typedRows(file, files, directory);
+    if (!rows) return await loadText(workshop, session, file, files);
+    const [declared] = file.options.columnTypes ?? [];
+    if (declared)
+      return problems.add(declared.column.placeOf(), 'This file has its own types.', 'Cast the column in a model.');
+    if (file.isPlain && file.format === 'parquet') return await copyParquet(workshop, session, file);
+    // Parquet is read in place, since a model may need just one partition of many. Text is read once, and so checked.
+    if (file.format === 'parquet' && !asTable)
+      return await session.run(sql`create view ${qualified(file.stored)} as from ${rows}`).then(() => ({}));
+    return { rowCount: await session.run(sql`create table ${qualified(file.stored)} as from ${rows}`) };
   } catch (error) {
+    const place = file.isPlain ? startOfFile(file.path.text) : file.path.placeOf();
     if (error instanceof DataProblem) {
-      return problems.add(await locateInFile(path, file.path, error.at), error.message, error.hint);
+      const at = file.isPlain
+        ? await locateInFile(resolve(directory, file.path.text), file.path.text, error.at)
+        : place;
+      return problems.add(at, error.message, error.hint);
     }
-    const cause = error instanceof SqlError ? asSqlError(error).parts[0] : describeReadFailure(error);
-    return problems.add(startOfFile(file.path), cause);
+    if (!(error instanceof SqlError)) return problems.add(place, describeReadFailure(error));
+    const [message, hint] = asSqlError(error).parts;
+    return problems.add(place, message.replaceAll(`${directory}/`, ''), hint);
   }
 }
 
-type Result = Promise<Pick<BuiltRelation, 'rowCount' | 'file'> | undefined>;
+/** The rows of files that need no typing of ours. A dbt project's models expect the engine's structs and lists from JSON. */
+function typedRows({ format, options }: DataFile, files: FileSet, directory: string): Sql | undefined {
+  if (format === 'lines') return readLines(files, directory);
+  if (format === 'parquet') return files.read('read_parquet', raw('union_by_name = true'));
+  return format === 'json' && options.likeDbt === 'source'
+    ? files.read('read_json', raw('union_by_name = true, sample_size = -1'))
+    : undefined;
+}
 
 /** Copying is many times faster than loading, and the build must not see the file change. */
-async function loadParquet({ database, folder, problems }: Workshop, file: DataFile, path: string): Result {
-  const [declared] = file.options.columnTypes ?? [];
-  if (declared)
-    return problems.add(declared.column.placeOf(), 'A Parquet file has its own types.', 'Cast the column in a model.');
-  const copy = `${file.name.replace(/[\\/]/g, '_')}.parquet`;
-  if (folder) {
-    await copyFile(path, join(folder, copy), constants.COPYFILE_FICLONE);
-    // The copy of a read-only file could not be flushed.
-    await chmod(join(folder, copy), (await stat(path)).mode | constants.S_IWUSR);
-  }
-  const rows = readParquet(folder ? join(folder, copy) : path);
-  await database.run(sql`create view ${relationTable(file)} as from ${rows}`);
-  return { file: copy, rowCount: await database.count(sql`select count(*) from ${rows}`) };
-}
-
-async function loadText(workshop: Workshop, file: DataFile, path: string): Result {
-  const { database, problems } = workshop;
-  const cells = await (file.format === 'csv'
-    ? csvCells(database, path, file.options.delimiter)
-    : jsonCells(database, path));
-  problems.notes.push(...cells.notes.map((note) => `${file.path}: ${note}`));
-  const names = columnNames(cells);
-
-  const declared = await declaredTypes(workshop, file, names);
-  if (!declared) return undefined;
-  const owner = file.source ? `source table "${file.table}"` : `seed "${file.name}" in a YAML file in seeds/`;
-  const text = { ...cells, names, spellings: spellingsFor(file.options), settingsPlace: `in the config of ${owner}` };
-  const typed = await typeColumns(
-    database,
-    text,
-    [...names.keys()].filter((place) => declared.get(place)?.family !== 'text'),
-  );
-  const columns: Sql[] = [];
-  for (const [place, name] of names.entries()) {
-    const [type, value] = [declared.get(place), typed.get(place) ?? cell(place)];
-    columns.push(named(type ? await castWithoutLoss(database, name, place, value, type) : value, name));
-  }
-  return { rowCount: await database.run(sql`create table ${relationTable(file)} as select ${columns} from ${CELLS}`) };
-}
-
-function columnNames({ names }: Cells): string[] {
-  const filled = names.map((name, index) => name.normalize() || `column${index + 1}`);
-  const seen = new Set<string>();
-  for (const name of filled) {
-    if (seen.has(name.toLowerCase())) throw new DataProblem({ value: name }, `There are two columns named "${name}".`);
-    seen.add(name.toLowerCase());
-  }
-  return filled;
+async function copyParquet({ folder, directory }: Workshop, session: Session, file: DataFile): Promise<Made> {
+  const [path, copy] = [resolve(directory, file.path.text), `${file.name.replace(/[\\/]/g, '_')}.parquet`];
+  await copyFile(path, join(folder, copy), constants.COPYFILE_FICLONE);
+  // The copy of a read-only file could not be flushed.
+  await chmod(join(folder, copy), (await stat(path)).mode | constants.S_IWUSR);
+  const rows = readParquet(join(folder, copy));
+  await session.run(sql`create view ${qualified(file.stored)} as from ${rows}`);
+  return { file: copy, rowCount: await session.count(sql`select count(*) from ${rows}`) };
 }

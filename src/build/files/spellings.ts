@@ -1,4 +1,4 @@
-import type { FileOptions } from '../../project/properties.js';
+import type { FileOptions } from '../../project/relations.js';
 import { raw, type Sql, sql } from '../../sql/sql.js';
 
 /** One way of writing numbers, dates or booleans. A column takes the first that fits all its values. */
@@ -13,7 +13,7 @@ export interface Spelling {
 }
 
 /** In a column of numbers, dates or booleans these mean "no value". In a column of text they are text. */
-export const MISSING = ['n/a', 'na', '#n/a', 'null', 'none', 'nan', '\\n'];
+const MISSING = ['n/a', 'na', '#n/a', 'null', 'none', 'nan', '\\n'];
 
 // A leading zero marks a code, and so does a plus before many digits, which is a phone number.
 const WHOLE = '(0|[1-9][0-9]*)';
@@ -114,7 +114,24 @@ const SPELLINGS: readonly Spelling[] = [
   ),
 ];
 
-export function spellingsFor({ decimalMark, dateOrder }: FileOptions): Spelling[] {
+/** How the text of one file is read. */
+export interface Reading {
+  readonly spellings: readonly Spelling[];
+  isMissing(text: Sql): Sql;
+  readonly likeDbt: FileOptions['likeDbt'];
+}
+
+/** A dbt project's models do their own cleaning, of `$5` or `n/a` for one, and would fail on a column that is no longer text. */
+export function readingOf({ decimalMark, dateOrder, likeDbt }: FileOptions): Reading {
   const chosen = { decimal_mark: decimalMark, date_order: dateOrder };
-  return SPELLINGS.filter(({ choice }) => !choice || (chosen[choice.setting] ?? choice.value) === choice.value);
+  const all = SPELLINGS.filter(({ choice }) => !choice || (chosen[choice.setting] ?? choice.value) === choice.value);
+  if (!likeDbt) return { spellings: all, likeDbt, isMissing: (text) => sql`lower(${text}) in (${MISSING})` };
+  const isDbts = ({ type, isCastable, choice }: Spelling): boolean =>
+    Boolean(
+      isCastable ||
+        type === 'boolean' ||
+        (choice && (chosen[choice.setting] || (likeDbt === 'source' && type !== 'number'))),
+    );
+  const spellings = all.filter(isDbts).map((it) => ({ ...it, read: (text: Sql) => it.read(sql`trim(${text})`) }));
+  return { spellings, likeDbt, isMissing: (text) => sql`lower(trim(${text})) in ('', 'null')` };
 }

@@ -1,12 +1,11 @@
 import { raw, type Sql, sql } from '../../sql/sql.js';
-import type { Database } from '../../warehouse/database.js';
+import type { Session } from '../../warehouse/database.js';
 import { CELLS, cell } from './cells.js';
 import { DataProblem } from './data-problem.js';
-import { CURRENCY, MISSING, type Spelling } from './spellings.js';
+import { CURRENCY, type Reading, type Spelling } from './spellings.js';
 
-export interface TextFile {
+export interface TextFile extends Reading {
   readonly names: readonly string[];
-  readonly spellings: readonly Spelling[];
   readonly pointIsDecimal: boolean;
   /** Where the user can put a setting, for messages. */
   readonly settingsPlace: string;
@@ -19,36 +18,40 @@ interface Profile {
   readonly wholeDigits: number;
   readonly decimals: number;
   readonly hasExponent: boolean;
+  readonly fitsInteger: boolean;
   readonly fitsBigint: boolean;
   readonly currencies: number;
 }
 
 const TEXT = raw('text');
-const IS_MISSING = sql`lower(text) in (${MISSING})`;
 const SAMPLE_ROWS = 200;
 const MOST_DECIMALS = 18;
+const DIGITS_OF_A_DOUBLE = 15;
 
 /**
  * The SQL that turns some columns of CELLS into their types, by their place; a column left out stays text.
  * A type is decided by every value. Columns are tested together, since a wide file has hundreds.
  */
 export async function typeColumns(
-  database: Database,
+  session: Session,
   file: TextFile,
   places: readonly number[],
 ): Promise<Map<number, Sql>> {
   const typed = new Map<number, Sql>();
   if (places.length === 0) return typed;
   // The first rows can only rule spellings out, which saves testing them on the rest.
-  const ruledOut = await misfits(database, valuesOf(places, sql`(from ${CELLS} limit ${SAMPLE_ROWS})`), file.spellings);
+  const ruledOut = await misfits(session, valuesOf(places, sql`(from ${CELLS} limit ${SAMPLE_ROWS})`), file);
   const open = new Set(places);
   for (const [index, spelling] of file.spellings.entries()) {
     const tried = [...open].filter((place) => !ruledOut.get(place)?.includes(spelling));
-    for (const profile of tried.length > 0 ? await profilesOf(database, tried, spelling) : []) {
+    for (const profile of tried.length > 0 ? await profilesOf(session, file, tried, spelling) : []) {
       const { place } = profile;
       if (!profile.fits) continue;
       open.delete(place);
-      const type = spelling.type === 'number' ? numberType(profile) : spelling.type;
+      const type =
+        spelling.type === 'number'
+          ? (file.likeDbt && dbtNumberType(profile, file.likeDbt)) || numberType(profile)
+          : spelling.type;
       if (!type) continue;
       const rival = file.spellings
         .slice(index)
@@ -56,7 +59,7 @@ export async function typeColumns(
       // Plain digits need no second look, unless they have a point that could be grouping thousands.
       const hasTwoReadings =
         spelling.type !== 'number' || !spelling.isCastable || (profile.decimals > 0 && !file.pointIsDecimal);
-      if (rival && hasTwoReadings) await refuseAmbiguity(database, file, place, spelling, rival);
+      if (rival && hasTwoReadings) await refuseAmbiguity(session, file, place, spelling, rival);
       const value = spelling.isCastable && !profile.hasMissing ? cell(place) : spelling.read(cell(place));
       typed.set(place, sql`cast(${value} as ${raw(type)})`);
     }
@@ -70,27 +73,30 @@ function valuesOf(places: readonly number[], rows: Sql = CELLS): Sql {
   return sql`(from (${pairs}) where text is not null)`;
 }
 
-async function misfits(
-  database: Database,
-  values: Sql,
-  spellings: readonly Spelling[],
-): Promise<Map<number, Spelling[]>> {
+async function misfits(session: Session, values: Sql, file: TextFile): Promise<Map<number, Spelling[]>> {
+  const { spellings } = file;
   const tests = spellings.map((spelling) => sql`bool_or(${spelling.read(TEXT)} is null)`);
-  const found = await database.rows<{ place: number; fails: boolean[] }>(
-    sql`select place, [${tests}] as fails from ${values} where not ${IS_MISSING} group by place`,
+  const found = await session.rows<{ place: number; fails: boolean[] }>(
+    sql`select place, [${tests}] as fails from ${values} where not ${file.isMissing(TEXT)} group by place`,
   );
   return new Map(found.map(({ place, fails }) => [place, spellings.filter((_, index) => fails[index])]));
 }
 
-function profilesOf(database: Database, places: readonly number[], spelling: Spelling): Promise<Profile[]> {
+function profilesOf(
+  session: Session,
+  file: TextFile,
+  places: readonly number[],
+  spelling: Spelling,
+): Promise<Profile[]> {
   const measures = sql`,
     cast(max(length(split_part(ltrim(value, '+-'), '.', 1))) as integer) as "wholeDigits",
     cast(max(length(split_part(value, '.', 2))) as integer) as decimals,
     bool_or(contains(value, 'e') or contains(value, 'E')) as "hasExponent",
+    bool_and(length(value) < 10 or try_cast(value as integer) is not null) as "fitsInteger",
     bool_and(length(value) < 19 or try_cast(value as bigint) is not null) as "fitsBigint",
     cast(count(distinct case when value <> text then nullif(regexp_extract(text, ${CURRENCY}), '') end) as integer) as currencies`;
-  return database.rows(sql`
-    select place, count(value) > 0 and bool_and(value is not null or ${IS_MISSING}) as fits,
+  return session.rows(sql`
+    select place, count(value) > 0 and bool_and(value is not null or ${file.isMissing(TEXT)}) as fits,
       count(value) < count(*) as "hasMissing" ${spelling.type === 'number' ? measures : raw('')}
     from (select *, ${spelling.read(TEXT)} as value from ${valuesOf(places)})
     group by place order by place`);
@@ -108,21 +114,31 @@ function numberType({ wholeDigits, decimals, hasExponent, fitsBigint, currencies
   return decimals > 0 ? 'double' : undefined;
 }
 
+/** What dbt would make of the column, unless that would lose digits. */
+function dbtNumberType(
+  { wholeDigits, decimals, hasExponent, fitsInteger, currencies }: Profile,
+  resource: string,
+): string | undefined {
+  if (currencies > 1 || hasExponent) return undefined;
+  if (decimals > 0) return wholeDigits < DIGITS_OF_A_DOUBLE - 2 ? 'double' : undefined;
+  return fitsInteger && resource === 'seed' ? 'integer' : undefined;
+}
+
 function areRivals(a: Spelling, b: Spelling): boolean {
   return a.type === b.type && a.choice !== undefined && b.choice !== undefined && a.choice.value !== b.choice.value;
 }
 
 async function refuseAmbiguity(
-  database: Database,
+  session: Session,
   file: TextFile,
   place: number,
   chosen: Spelling,
   rival: Spelling,
 ): Promise<void> {
-  const { example, fits } = await database.row<{ example: string | null; fits: boolean }>(sql`
+  const { example, fits } = await session.row<{ example: string | null; fits: boolean }>(sql`
     select min(text) filter (where ${chosen.read(TEXT)} <> ${rival.read(TEXT)}) as example,
       bool_and(${rival.read(TEXT)} is not null) as fits
-    from ${valuesOf([place])} where not ${IS_MISSING}`);
+    from ${valuesOf([place])} where not ${file.isMissing(TEXT)}`);
   if (!fits || example === null) return;
   const doubt =
     chosen.type === 'number' ? 'that mark is decimal or groups thousands' : 'the day or the month comes first';

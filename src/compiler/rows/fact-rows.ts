@@ -1,5 +1,5 @@
 import type { ColumnType } from '../../sql/column-type.js';
-import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
+import { identifier, join, raw, type Sql, sql, type TableName } from '../../sql/sql.js';
 
 /** A user's SQL expression that has been checked against a fact's rows. */
 export interface Expression {
@@ -24,9 +24,7 @@ export interface Measure {
 }
 
 /** A table in a build's folder. */
-export interface StoredTable {
-  readonly source?: string | undefined;
-  readonly table: string;
+export interface StoredTable extends TableName {
   /** A Parquet file, where it is not a table of the models file. */
   readonly file?: string | undefined;
 }

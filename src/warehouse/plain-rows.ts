@@ -1,7 +1,7 @@
 import type { Column } from '../sql/column-type.js';
 import { select } from '../sql/select.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
-import type { Session } from '../warehouse/database.js';
+import type { Session } from './database.js';
 
 export interface PlainRows {
   readonly columns: readonly Column[];

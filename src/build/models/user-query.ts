@@ -1,0 +1,60 @@
+import type { Located } from '../../diagnostics/place.js';
+import { type Edit, rewrite } from '../../diagnostics/rewrite.js';
+import { raw, type Sql } from '../../sql/sql.js';
+import { withoutPatterns } from '../../warehouse/file-readers.js';
+import { parseQuery } from '../../warehouse/parse-sql.js';
+import { asSqlError } from '../../warehouse/sql-error.js';
+import { blame } from '../blame.js';
+import type { Workshop } from '../workshop.js';
+
+/** One SELECT that a user wrote, ready to stand inside brackets. */
+export interface UserQuery extends Located {
+  /** A PIVOT that finds its columns in the data, which no view can hold. */
+  readonly isPivot?: boolean;
+}
+
+/** Undefined where a problem was reported. */
+export async function checkQuery(
+  { database, problems, directory }: Workshop,
+  written: Located,
+): Promise<UserQuery | undefined> {
+  const ending = /;(?:\s|;|--[^\n]*(?:\n|$)|\/\*(?:[^*]|\*(?!\/))*\*\/)*$/.exec(written.text);
+  const query = ending ? rewrite(written, [{ start: ending.index, end: ending.index + 1, text: '' }]) : written;
+  try {
+    const { statementCount, relativePaths } = await parseQuery(database, query.text);
+    if (statementCount !== 1) return problems.add(query.placeOf(), 'A model must be exactly one SELECT query.');
+    return rewrite(
+      query,
+      relativePaths.map((quoteAt) => fromFolder(directory, query.text, quoteAt)),
+    );
+  } catch (error) {
+    // The engine turns such a PIVOT into several statements.
+    const isPivot = asSqlError(error).indexIn(query.text) === undefined && /\bpivot\b/i.test(query.text);
+    return isPivot ? { ...query, isPivot } : blame(problems, error, query.text, 0, query);
+  }
+}
+
+/** DuckDB looks for a relative path in the working directory first, where another file may have the same name. */
+function fromFolder(directory: string, text: string, quoteAt: number): Edit {
+  const quote = text.charAt(quoteAt);
+  return {
+    start: quoteAt + 1,
+    end: quoteAt + 1,
+    text: `${withoutPatterns(directory).replaceAll(quote, quote + quote)}/`,
+  };
+}
+
+/** Runs `before (query) after`. Undefined where it failed, which is reported at its place in the query. */
+export async function runQuery<Result>(
+  { connections, problems }: Workshop,
+  before: Sql,
+  query: Located,
+  run: (statement: Sql) => Promise<Result>,
+  after = '',
+): Promise<Result | undefined> {
+  const prefix = `${before.text} (\n`;
+  const statement = `${prefix}${query.text}\n) ${after}`;
+  return connections
+    .retrying(() => run(raw(statement)))
+    .catch((error) => blame(problems, error, statement, prefix.length, query));
+}
