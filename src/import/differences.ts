@@ -21,6 +21,8 @@ export const DIFFERENCES = {
   offsetGrains: (offset: string, grains: readonly string[]) =>
     `With an offset of ${offset}, it can be asked for only by ${grains.join(', ')}.`,
   offsetInWeeks: 'By week, a year back is 52 weeks here. MetricFlow goes back to the same date, and finds few weeks.',
+  offsetOfWindow:
+    "An offset moves a period's end to the end of the earlier period. MetricFlow can move 30 April to 30 March.",
   offsetFill: 'It is null where the offset reaches outside the data. MetricFlow can fill in its inputs there.',
   conversionCount:
     'A base event converts at most once here. MetricFlow counts every conversion that follows it, ' +

@@ -7,7 +7,7 @@ export const SHOP_SEEDS = {
 3,2024-01-20 12:00:00,,1,refunded,30,,
 4,2024-03-05 08:00:00,2024-03-06,3,paid,60,,false
 5,2024-03-31 23:00:00,2024-03-31,1,paid,20,4,true`,
-  'seeds/items.csv': `id,order_id,day,cost
+  'seeds/items.csv': `id,order_id,sold_on,cost
 1,1,2024-01-05,40
 2,1,2024-01-05,5
 3,2,2024-01-05,25
@@ -26,7 +26,7 @@ export const SHOP_SEEDS = {
 2024-01-04 10:00:00,2,mail
 2024-02-27 10:00:00,3,ad
 2024-03-25 10:00:00,1,mail`,
-  'seeds/balances.csv': `day,account,kind,balance
+  'seeds/balances.csv': `read_on,account,kind,balance
 2024-01-10,a,cash,10
 2024-01-10,b,card,20
 2024-01-31,a,cash,15
@@ -64,12 +64,12 @@ semantic_models:
       - { name: shipped, agg: sum, expr: amount, agg_time_dimension: shipped_on, create_metric: true }
   - name: items
     model: ref('items')
-    defaults: { agg_time_dimension: day }
+    defaults: { agg_time_dimension: sold_on }
     entities:
       - { name: item, type: primary, expr: id }
       - { name: order, type: foreign, expr: order_id }
     dimensions:
-      - { name: day, ${DAY} }
+      - { name: sold_on, ${DAY} }
     measures:
       - { name: cost, agg: sum, create_metric: true }
   - name: customers
@@ -110,20 +110,20 @@ semantic_models:
   - name: balances
     model: ref('balances')
     primary_entity: balance_row
-    defaults: { agg_time_dimension: day }
+    defaults: { agg_time_dimension: read_on }
     entities:
       - { name: account, type: foreign }
     dimensions:
-      - { name: day, ${DAY} }
+      - { name: read_on, ${DAY} }
       - { name: kind, type: categorical }
     measures:
-      - { name: opening, agg: sum, expr: balance, create_metric: true, non_additive_dimension: { name: day, window_choice: min } }
-      - { name: closing, agg: sum, expr: balance, create_metric: true, non_additive_dimension: { name: day, window_choice: max } }
+      - { name: opening, agg: sum, expr: balance, create_metric: true, non_additive_dimension: { name: read_on, window_choice: min } }
+      - { name: closing, agg: sum, expr: balance, create_metric: true, non_additive_dimension: { name: read_on, window_choice: max } }
       - name: latest
         agg: sum
         expr: balance
         create_metric: true
-        non_additive_dimension: { name: day, window_choice: max, window_groupings: [account] }
+        non_additive_dimension: { name: read_on, window_choice: max, window_groupings: [account] }
 `;
 
 const metric = (type, type_params, filter?) => ({ type, type_params, filter });
@@ -173,23 +173,26 @@ export const SHOP_METRICS = {
   revenue_or_zero: [simple({ name: 'revenue', fill_nulls_with: 0, join_to_timespine: true }), [180, 0, 80]],
 
   paid_share: [
-    metric('ratio', { numerator: { name: 'revenue', filter: PAID, alias: 'a' }, denominator: 'revenue' }),
+    metric('ratio', { numerator: { name: 'revenue', filter: PAID, alias: 'part' }, denominator: 'revenue' }),
     [150 / 180, null, 1],
   ],
   northern_paid_share: [derived('paid_share * 100', ['paid_share'], NORTH), [(100 / 130) * 100, null, 100]],
   margin: [
-    derived('(revenue - c) / NULLIF(revenue, 0)', ['revenue', { name: 'cost', alias: 'c' }]),
+    derived('(revenue - spent) / NULLIF(revenue, 0)', ['revenue', { name: 'cost', alias: 'spent' }]),
     [110 / 180, null, 50 / 80],
   ],
   nested: [derived('revenue - (cost - discount) / -(2.5 * 2)', ['revenue', 'cost', 'discount']), [192, 0, 85.2]],
   squared: [derived('cast(order_count as double) ^ 2', ['order_count']), [9, 0, 4]],
   fallback: [
-    derived('coalesce(r, revenue)', [{ name: 'order_count', alias: 'r', filter: `not (${PAID})` }, 'revenue']),
+    derived('coalesce(unpaid, revenue)', [
+      { name: 'order_count', alias: 'unpaid', filter: `not (${PAID})` },
+      'revenue',
+    ]),
     [1, 0, 80],
   ],
   net_or_zero: [derived('coalesce(revenue - golden, 0)', ['revenue', 'golden']), [0, 0, 60]],
   guarded: [derived('case when golden > 0 then revenue / golden else -1 end', ['revenue', 'golden']), [-1, -1, 4]],
-  unless_one: [derived('nullif(order_count, 2)', ['order_count']), [3, 0, null]],
+  unless_two: [derived('nullif(order_count, 2)', ['order_count']), [3, 0, null]],
   change: [derived('revenue - earlier', ['revenue', lastMonth('revenue')]), [null, -180, 80]],
   filled_change: [
     derived('revenue_or_zero - earlier', ['revenue_or_zero', lastMonth('revenue_or_zero')]),

@@ -19,7 +19,7 @@ export function nameDimensions<Fact extends FactShape>(
   const gates = gatesOf(models);
   const reached = facts.map((fact) => {
     const fields = [...fact.reach.fields.values()].filter(
-      (it): it is Field => !(it instanceof LeftOut) && !it.join?.mayRepeat,
+      (it): it is Field => !(it instanceof LeftOut) && isDimension(it, fact.time),
     );
     const byIdentity = new Map<string, Field>();
     for (const field of [...fields.filter((it) => !it.isDetour), ...fields.filter((it) => it.isDetour)]) {
@@ -40,8 +40,11 @@ export function nameDimensions<Fact extends FactShape>(
   return new Map(
     reached.map(({ fact, fields }) => {
       const named = fields.flatMap(([identity, field]): [string, Field][] => {
-        const namesakes = wanted.get(field.element.name);
-        return namesakes?.has(identity) ? [[namesakes.size === 1 ? field.element.name : identity, field]] : [];
+        const namesakes = [...(wanted.get(field.element.name) ?? [])];
+        if (!namesakes.includes(identity)) return [];
+        // The others are then the same column, reached by a longer way.
+        const isPlainest = namesakes.every((other) => `__${other}`.endsWith(`__${identity}`));
+        return [[isPlainest ? field.element.name : identity, field]];
       });
       return [fact, new Map(named)];
     }),

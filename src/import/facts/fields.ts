@@ -69,7 +69,9 @@ export function reachOf(graph: Graph, own: SemanticModel): Reach {
 
 /** A time is cut to a grain, by default to its own granularity. Anything else stays as it is. */
 export function cutTo({ element, sql }: Pick<Field, 'element' | 'sql'>, grain?: string): RowSql {
-  const unit = element.kind === 'dimension' && element.granularity && (grain ?? element.granularity);
+  // MetricFlow leaves the ends of a version as they are.
+  const own = element.kind === 'dimension' && !element.validity && element.granularity;
+  const unit = grain ?? own;
   if (!unit) return sql;
   const time = bracketed({ ...sql, isCompound: false });
   if (unit === 'day' && /^cast\(\S+ as date\)$/i.test(time)) return sql;

@@ -54,6 +54,7 @@ export interface Term {
   readonly filtersTime: boolean;
   /** Whether fill_nulls_with applies anywhere within it. */
   readonly isFilled: boolean;
+  readonly hasWindow: boolean;
 }
 
 function combined(operands: readonly Term[], parts: readonly Part[], binding: number): Term {
@@ -64,6 +65,7 @@ function combined(operands: readonly Term[], parts: readonly Part[], binding: nu
     differences: [...new Set(operands.flatMap((it) => it.differences))],
     filtersTime: operands.some((it) => it.filtersTime),
     isFilled: operands.some((it) => it.isFilled),
+    hasWindow: operands.some((it) => it.hasWindow),
   };
 }
 

@@ -28,7 +28,7 @@ export function cumulativeTerm({ window, grainToDate, periodAgg }: Cumulative, r
   const term = length ? call('rolling', [value], length) : call(unit ? 'to_date' : 'cumulative', [value], unit);
   const isByDay = !isGrain(rows.granularity) || rows.granularity === 'day';
   return differing(
-    term,
+    { ...term, hasWindow: true },
     periodAgg === 'last'
       ? (length ?? unit) && DIFFERENCES.windowEnd
       : DIFFERENCES.periodAgg(periodAgg, isByDay ? 'day' : rows.granularity),
@@ -44,6 +44,7 @@ export function offsetTerm(value: Term, offset: Located): Term {
     call('prior', [value], spell(offset)),
     grains.length < GRAINS.length && DIFFERENCES.offsetGrains(spell(offset), grains),
     duration.unit === 'month' && grains.includes('week') && DIFFERENCES.offsetInWeeks,
+    duration.unit === 'month' && value.hasWindow && DIFFERENCES.offsetOfWindow,
   );
 }
 

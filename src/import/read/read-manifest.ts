@@ -34,7 +34,7 @@ export function readManifest(reading: Reading, documents: readonly YamlValue[]):
   }
 
   const written = new Set(manifest.metrics.flatMap(({ name, flaw }) => (flaw ? [] : name.toLowerCase())));
-  manifest.metrics.push(...manifest.impliedMetrics.filter(({ name }) => !written.has(name.toLowerCase())));
+  manifest.metrics.unshift(...manifest.impliedMetrics.filter(({ name }) => !written.has(name.toLowerCase())));
   refuseRepeats(manifest.models, 'semantic model', problems);
   refuseRepeats(
     manifest.measures.filter(({ model }) => !model.flaw),

@@ -13,6 +13,8 @@ export interface Taken {
   readonly metrics: Iterable<string>;
 }
 
+const NULL_IDIOM = '"+ 0 / x" makes a value null where x is 0.';
+
 export function composeFiles({ models, findings }: Graph, outline: Outline, taken: Taken): SourceFile[] {
   const factNames = nameFacts(outline.facts, namer(taken.facts));
   const helperName = namer(taken.metrics);
@@ -30,7 +32,7 @@ export function composeFiles({ models, findings }: Graph, outline: Outline, take
   const nameOf = ({ name, draft }: Reference): string | undefined =>
     drafts.get(name) === draft ? name : firstNames.get(draft);
 
-  function keysOf(draft: Draft): object {
+  function keysOf(draft: Draft): Item['keys'] {
     if ('formula' in draft)
       return { formula: draft.formula.map((it) => (typeof it === 'string' ? it : nameOf(it))).join('') };
     const { fact, joins: _, conversion, ...keys } = draft.base;
@@ -42,15 +44,17 @@ export function composeFiles({ models, findings }: Graph, outline: Outline, take
 
   function metricItem(entry: (typeof entries)[number]): Item {
     const { name, draft } = entry;
+    const keys = keysOf(draft);
+    const notes = String(keys.formula).includes(' + 0 / ') ? [NULL_IDIOM] : [];
     if (!('metric' in entry)) {
       return {
-        keys: { name, description: `A part of ${entry.neededBy.metric.name}.`, ...keysOf(draft) },
-        comments: [],
+        keys: { name, description: `A part of ${entry.neededBy.metric.name}.`, ...keys },
+        comments: notes,
       };
     }
     const { label, description } = entry.metric;
     const comments = entry.differences.filter((why) => why !== DIFFERENCES.empty).map((why) => `Differs: ${why}`);
-    return { keys: { name, label, description, ...keysOf(draft) }, comments };
+    return { keys: { name, label, description, ...keys }, comments: [...notes, ...comments] };
   }
 
   return [...outline.paths].map(([model, path]) => {

@@ -1,4 +1,4 @@
-import { Document, isMap, isScalar, type Node, visit, type YAMLSeq } from 'yaml';
+import { Document, isMap, isScalar, isSeq, type Node, visit, type YAMLSeq } from 'yaml';
 
 /** An item of `facts` or `metrics`. Keys without a value are not written. */
 export interface Item {
@@ -7,7 +7,7 @@ export interface Item {
 }
 
 const WIDTH = 120;
-const ON_ONE_LINE = ['keys', 'grains', 'slices', 'snapshot_by'];
+const ON_ONE_LINE = ['keys', 'grains', 'snapshot_by'];
 
 export function yamlText(heading: readonly string[], lists: Readonly<Record<string, readonly Item[]>>): string {
   const document = new Document({}, { aliasDuplicateObjects: false });
@@ -26,6 +26,10 @@ export function yamlText(heading: readonly string[], lists: Readonly<Record<stri
     document.set(name, list);
   }
   visit(document, {
+    // Only slices are lists of lists.
+    Seq(_, list) {
+      for (const item of list.items) if (isSeq(item)) item.flow = true;
+    },
     Pair(_, { key, value }) {
       if (isScalar(key) && ON_ONE_LINE.includes(String(key.value))) Object.assign(value as Node, { flow: true });
     },
