@@ -252,6 +252,12 @@ describe('joins', () => {
     expect(await slices(project, 'amount', 'group')).toEqual({ a: 10, b: 5 });
   });
 
+  test("a joined dimension does not take the name of the fact's own date", async () => {
+    const namesake = { ...shops, dimensions: [{ name: 'sold_on', type: 'categorical', expr: 'size' }] };
+    const { project } = await imported(salesModel({ entities: [key('shop', 'foreign', 'shop_id')] }, namesake));
+    expect((await project.dimensions()).map(({ name }) => name).sort()).toEqual(['person', 'shop', 'shop__sold_on']);
+  });
+
   test('a computed key is listed, with the metrics that need it', async () => {
     const { report } = await imported({
       ...salesModel({ entities: [key('shop', 'foreign', 'shop_id + 0')] }, shops),

@@ -98,7 +98,10 @@ export class Expressions {
         throw new LeftOut('Its SQL reads a table. Move that into a model.', written.placeOf());
       const name = node?.function_name;
       if (!name || (node.class !== 'WINDOW' && this.#rowFunctions.has(name.toLowerCase()))) return node;
-      throw new LeftOut(`Its SQL calls ${name}(), which DuckDB cannot run on a single row.`, written.placeOf());
+      throw new LeftOut(
+        `Its SQL calls ${name}(), which is not among DuckDB's functions of one row.`,
+        written.placeOf(),
+      );
     });
     const edits = references
       .filter(({ path }) => !NOT_COLUMNS.test(path.join('.')))

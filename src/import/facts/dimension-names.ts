@@ -18,9 +18,7 @@ export function nameDimensions<Fact extends FactShape>(
 ): Map<Fact, Map<string, Field>> {
   const gates = gatesOf(models);
   const reached = facts.map((fact) => {
-    const fields = [...fact.reach.fields.values()].filter(
-      (it): it is Field => !(it instanceof LeftOut) && isDimension(it, fact.time),
-    );
+    const fields = [...fact.reach.fields.values()].filter((it): it is Field => !(it instanceof LeftOut));
     const byIdentity = new Map<string, Field>();
     for (const field of [...fields.filter((it) => !it.isDetour), ...fields.filter((it) => it.isDetour)]) {
       const identity = identityOf(field, fact.model, gates);
@@ -41,7 +39,7 @@ export function nameDimensions<Fact extends FactShape>(
     reached.map(({ fact, fields }) => {
       const named = fields.flatMap(([identity, field]): [string, Field][] => {
         const namesakes = [...(wanted.get(field.element.name) ?? [])];
-        if (!namesakes.includes(identity)) return [];
+        if (!namesakes.includes(identity) || !isDimension(field, fact.time)) return [];
         // The others are then the same column, reached by a longer way.
         const isPlainest = namesakes.every((other) => `__${other}`.endsWith(`__${identity}`));
         return [[isPlainest ? field.element.name : identity, field]];
