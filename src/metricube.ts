@@ -6,6 +6,7 @@ import type { Diagnosis } from './build/trials/debug.js';
 import type { Freshness } from './build/trials/freshness.js';
 import type { TestSummary } from './build/trials/test-project.js';
 import type { Dimension, Metric } from './catalog/catalog.js';
+import type { ImportOptions, ImportReport } from './import/import-metricflow.js';
 import type { Question, SeriesQuestion } from './planner/question.js';
 import type { ProjectOptions } from './project/dbt/set-up.js';
 import type { Cohort, CohortQuestion } from './query/cohorts.js';
@@ -72,6 +73,11 @@ export class Metricube {
   /** One query that makes a metric's cube from the project's models, or the rendered SQL of a model or data test. */
   async compile(name: string, options: ProjectOptions = {}): Promise<string> {
     return (await import('./build/trials/compile.js')).compile(this.directory, name, options);
+  }
+
+  /** Writes the project's MetricFlow definitions as facts and metrics, and lists what it could not carry over. */
+  async import(options: ImportOptions = {}): Promise<ImportReport> {
+    return (await import('./import/import-metricflow.js')).importMetricFlow(this.directory, options);
   }
 
   async isBuilt(): Promise<boolean> {

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { printImport } from '../src/cli/import-command.js';
-import { importInto } from './support/import.js';
 import {
   conversion,
   cumulative,
@@ -17,6 +16,8 @@ import {
 } from './support/import-shop.js';
 import { projectWith, totals, write } from './support/projects.js';
 
+const importInto = (project, options = {}) =>
+  project.import({ vars: { unit: 'euros', on: true, off: false }, ...options });
 const read = (project, path) => readFileSync(join(project.directory, path), 'utf8');
 const near = (values) => values.map((value) => (value ? expect.closeTo(value, 9) : value));
 const reasons = ({ findings }, what, outcome) =>

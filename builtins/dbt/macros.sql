@@ -49,7 +49,9 @@
 {% macro date_trunc(datepart, date) %}date_trunc('{{ datepart }}', {{ date }}){% endmacro %}
 
 {% macro dateadd(datepart, interval, from_date_or_timestamp) -%}
-  (({{ from_date_or_timestamp }}) + interval '1 {{ datepart }}' * cast({{ interval }} as bigint))
+  {%- set start = from_date_or_timestamp | trim -%}
+  {%- set is_bare_text = start.startswith("'") and start.endswith("'") and start.count("'") == 2 -%}
+  (({{ 'timestamp ' if is_bare_text }}{{ start }}) + interval '1 {{ datepart }}' * cast({{ interval }} as bigint))
 {%- endmacro %}
 
 {# It counts the boundaries between the two. For dbt, a week starts on Sunday. #}

@@ -93,6 +93,14 @@
   {{ return(columns) }}
 {% endmacro %}
 
+{% macro get_relations_by_pattern(schema_pattern, table_pattern, exclude='', database=target.database) %}
+  {{ return(_tables_like(database, schema_pattern, table_pattern, exclude)) }}
+{% endmacro %}
+
+{% macro get_relations_by_prefix(schema, prefix, exclude='', database=target.database) %}
+  {{ return(_tables_like(database, schema, prefix ~ '%', exclude)) }}
+{% endmacro %}
+
 {% macro log_info(message) %}{{ log(message, info=true) }}{% endmacro %}
 
 {% macro _columns(relation) %}

@@ -9,11 +9,16 @@ export function blame(
   statement: string,
   start: number,
   source: Located,
+  advice?: string,
 ): undefined {
   const failure = asSqlError(error);
   const index = Math.min((failure.indexIn(statement) ?? start) - start, source.text.trimEnd().length - 1);
   const [message, hint] = failure.parts;
   // DuckDB lists similar columns, the most alike first.
   const nearest = hint && /^Candidate bindings: *:? *("[^"]+")/.exec(hint)?.[1];
-  return problems.add(source.placeOf(Math.max(0, index)), message, nearest ? `Did you mean ${nearest}?` : hint);
+  return problems.add(
+    source.placeOf(Math.max(0, index)),
+    message,
+    advice ?? (nearest ? `Did you mean ${nearest}?` : hint),
+  );
 }

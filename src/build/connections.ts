@@ -86,6 +86,12 @@ export class Connections {
     });
   }
 
+  async attachNamed(database: string): Promise<void> {
+    const attachment = this.#attachments.find(({ alias }) => alias.toLowerCase() === database.toLowerCase());
+    if (attachment) await this.attach(attachment);
+    else await this.attachDbtsFile();
+  }
+
   /** False where dbt has no file. */
   async attachDbtsFile(): Promise<boolean> {
     const { file } = this.#profile;

@@ -34,6 +34,8 @@ export interface Workshop {
   /** Holds the seeds, sources and models, and has a scratch database attached. */
   readonly database: Database;
   readonly connections: Connections;
+  /** The query of each model that was built as a view. */
+  readonly views: Map<Node, Located>;
   readonly problems: Problems;
   readonly onProgress: OnProgress;
 }
@@ -42,7 +44,7 @@ export const SCRATCH = 'metricube_scratch';
 /** The schema of the tables that a build makes for its own facts. */
 export const KEPT = 'metricube kept';
 
-export type WorkshopParts = Omit<Workshop, 'database' | 'connections'>;
+export type WorkshopParts = Omit<Workshop, 'database' | 'connections' | 'views'>;
 
 /** Opens a file of models for some work, and closes it after. */
 export async function inWorkshop<Result>(
@@ -65,7 +67,7 @@ export async function inWorkshop<Result>(
       attach ':memory:' as ${identifier(SCRATCH)} (read_write)`);
     await useTimezone(database, project.settings.timezone, problems);
     const connections = await Connections.open(database, project, problems);
-    return await work({ ...parts, database, connections });
+    return await work({ ...parts, database, connections, views: new Map() });
   } finally {
     await database.close();
   }

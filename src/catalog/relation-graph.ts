@@ -1,3 +1,4 @@
+import { fitsPattern } from '../dbt/host.js';
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
@@ -60,11 +61,23 @@ export class RelationGraph {
 
   /** A name that matches nothing becomes one of the node's mistakes. */
   inputsOf(node: Node): readonly Relation[] {
-    const inputs = this.#inputs.get(node) ?? [
-      ...new Set(node.reads.flatMap((read) => this.check(read, this.named(read), node.mistakes) ?? [])),
-    ];
+    let inputs = this.#inputs.get(node);
+    if (inputs) return inputs;
+    inputs = [...new Set(node.reads.flatMap((read) => this.check(read, this.named(read), node.mistakes) ?? []))];
+    this.#inputs.set(node, inputs);
+    if (!node.patterns?.length) return inputs;
+    // dbt finds whatever happens to be built. Here a pattern waits for all that it fits, unless they wait for it.
+    const fitting = [...this.#byName.values()].filter(
+      (it) => it.kind !== 'disabled' && node.patterns?.some((pattern) => fitsPattern(pattern, it.stored)),
+    );
+    inputs = [...new Set([...inputs, ...fitting.filter((it) => !this.needs(it, node))])];
     this.#inputs.set(node, inputs);
     return inputs;
+  }
+
+  /** Whether a node is the other, or reads it, directly or not. */
+  needs(node: Node, other: Node): boolean {
+    return node === other || [...this.upstream(this.inputsOf(node))].some((it) => it === other);
   }
 
   /** The nodes, and all that they read, directly or not. `isCut` marks what is neither listed nor followed. */

@@ -1,5 +1,5 @@
-import type { Finding, ImportReport } from '../import/import-metricflow.js';
-import { counted } from './build-command.js';
+import type { Finding, ImportReport } from '../index.js';
+import { counted } from './progress.js';
 
 const HEADINGS = { 'left out': 'Left out', differs: 'Carried over with a difference' } as const;
 

@@ -7,6 +7,7 @@ import { type BuildOptions, type Metricube, openProject, type ProjectOptions } f
 import { runBuild, runWatch } from './build-command.js';
 import { runDebug, runFreshness, runTests } from './check-commands.js';
 import { withDecimals } from './format-value.js';
+import { printImport } from './import-command.js';
 import { FORMATS, type Format, printRows } from './print-rows.js';
 import { counted, printFailure } from './progress.js';
 import { type QueryOptions, runQuery, withQueryOptions } from './query-command.js';
@@ -74,6 +75,12 @@ selecting('freshness', 'check the age of sources')
 templated('debug', 'check the set-up without building').action((options: With<ProjectOptions>) =>
   runDebug(enter(options), options),
 );
+
+templated('import', "write dbt's semantic models and metrics as facts and metrics")
+  .option('--force', 'replace files that have other content')
+  .action(async (options: With<ProjectOptions & { force?: boolean }>) =>
+    printImport(await projectOf(options).import(options)),
+  );
 
 templated('serve', 'serve GraphQL on this machine, building first if there is no build')
   .option('--port <n>', 'the port, or 0 for any free one', wholeNumber(65535), 4000)

@@ -184,6 +184,16 @@ export class Context implements Globals {
       ...builtins,
       ...databaseNames(host.warehouse, dispatch),
       builtins: thing('builtins', builtins),
+      _tables_like: native(
+        'get_relations_by_pattern database schema table exclude',
+        ([database, schema, table, exclude]) =>
+          host.tablesLike({
+            database: print(database ?? ''),
+            schema: print(schema),
+            table: print(table),
+            exclude: print(exclude),
+          }),
+      ),
       this: host.self,
       model: host.node(),
       database: target.get('database') ?? null,

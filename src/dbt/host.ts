@@ -1,6 +1,7 @@
 import type { Located, Place } from '../diagnostics/place.js';
 import type { Dict, Value } from '../jinja/values.js';
 import type { Column, Rows } from '../sql/column-type.js';
+import type { TableName } from '../sql/sql.js';
 import type { MacroLibrary } from './macros.js';
 
 /** What all the templates of a project see. */
@@ -30,6 +31,8 @@ export interface Host {
   configure(name: string, value: Value, place: Place): void;
   /** `name` for a ref, `source.table` for a source. */
   relation(name: Located, kind: 'ref' | 'source'): Value;
+  /** The tables whose names fit SQL's `ilike` patterns. */
+  tablesLike(pattern: TablePattern): Value[];
   /** Undefined while the project is being read, when dbt's `execute` is false. */
   readonly warehouse: Warehouse | undefined;
 }
@@ -40,4 +43,28 @@ export interface Warehouse {
   columnsOf(table: string): readonly Column[] | undefined;
   /** `table` or `view`, or undefined where there is neither. */
   typeOf(database: string, schema: string, table: string): string | undefined;
+}
+
+export interface TablePattern {
+  readonly database: string;
+  readonly schema: string;
+  readonly table: string;
+  readonly exclude: string;
+}
+
+export function fitsPattern({ database, schema, table, exclude }: TablePattern, name: TableName): boolean {
+  const isLike = (text: string, pattern: string): boolean =>
+    new RegExp(
+      `^${pattern.replace(/%+|\W|_/g, (it) => (it === '_' ? '.' : it[0] === '%' ? '.*' : `\\${it}`))}$`,
+      'is',
+    ).test(text);
+  // The schemas that a build adds have a space in their names.
+  const isOurs = /^(metricube|source) /.test(name.schema);
+  return (
+    !isOurs &&
+    (name.database ?? '') === database &&
+    isLike(name.schema, schema) &&
+    isLike(name.table, table) &&
+    !isLike(name.table, exclude)
+  );
 }

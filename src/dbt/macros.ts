@@ -13,13 +13,20 @@ export function macrosIn(template: Template): Macro[] {
   return template.body.flatMap((node) => (node.kind === 'macro' ? { syntax: node.macro, template } : []));
 }
 
-const BUILT_IN = ['dbt', 'dbt_utils', 'activity_schema'];
+const BUILT_IN = new Map([
+  ['dbt', ['macros', 'tests']],
+  ['dbt_utils', ['macros', 'tests']],
+  ['dbt_date', ['macros']],
+  ['dbt_expectations', ['tests']],
+  ['activity_schema', ['macros']],
+]);
+const NONE: MacroSet = new Map();
 const builtInFiles = new Map<string, MacroSet>();
 
-/** Each package has a file of macros and one of tests, which are parsed when they are first needed. */
+/** A file is parsed when it is first needed. */
 function builtIn(packageName: string, part: 'macros' | 'tests'): MacroSet {
+  if (!BUILT_IN.get(packageName)?.includes(part)) return NONE;
   const path = `builtins/${packageName}/${part}.sql`;
-  if (!BUILT_IN.includes(packageName) || path === 'builtins/activity_schema/tests.sql') return new Map();
   if (!builtInFiles.has(path)) {
     const file = { path, text: readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8') };
     const parsed = parseTemplate({ text: file.text, placeOf: (offset = 0) => ({ file, offset }) });
@@ -49,7 +56,7 @@ export class MacroLibrary {
   }
 
   hasPackage(name: string): boolean {
-    return BUILT_IN.includes(name) || this.#packages.has(name);
+    return BUILT_IN.has(name) || this.#packages.has(name);
   }
 
   names(packageName: string): string[] {
@@ -86,8 +93,8 @@ export class MacroLibrary {
   }
 
   #builtIn(packageName: string, name: string): Macro | undefined {
-    // A package of this name that dbt has installed is another one, with other arguments.
-    if (packageName === 'activity_schema' && this.#packages.has(packageName)) return undefined;
+    // Of the other packages little is built in, so an installed one is used whole.
+    if (packageName !== 'dbt' && packageName !== 'dbt_utils' && this.#packages.has(packageName)) return undefined;
     return builtIn(packageName, name.startsWith('test_') ? 'tests' : 'macros').get(name);
   }
 }

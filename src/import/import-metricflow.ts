@@ -1,7 +1,8 @@
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { describePlace, type Located } from '../diagnostics/place.js';
-import type { Problems } from '../diagnostics/problems.js';
-import type { YamlValue } from '../project/yaml-value.js';
+import { Problems } from '../diagnostics/problems.js';
+import type { ProjectOptions } from '../project/dbt/set-up.js';
+import { readProjectFiles } from '../project/load-project.js';
 import { Expressions } from './expressions.js';
 import { type Finding, Findings } from './findings.js';
 import { listUnused } from './list-unused.js';
@@ -9,23 +10,12 @@ import { translateMetrics } from './metrics/translate-metrics.js';
 import { Workbench } from './metrics/workbench.js';
 import { readManifest } from './read/read-manifest.js';
 import { composeFiles } from './write/compose-files.js';
-import { namesInFolder, type WrittenFile, writeFiles } from './write/folder.js';
+import { namesIn, type WrittenFile, writeFiles } from './write/folder.js';
 import { outlineOf } from './write/outline.js';
 
 export type { Finding, WrittenFile };
 
-export interface ImportInput {
-  readonly directory: string;
-  /** Where to write, relative to `directory`. */
-  readonly folder: string;
-  /** The roots of all the dbt project's property files, unrendered. */
-  readonly documents: readonly YamlValue[];
-  /** Renders dbt's Jinja in a YAML string. Undefined after adding a problem. */
-  render(text: Located): string | undefined;
-  readonly problems: Problems;
-}
-
-export interface ImportOptions {
+export interface ImportOptions extends ProjectOptions {
   /** Replace files that have other content. */
   readonly force?: boolean;
 }
@@ -40,10 +30,19 @@ export interface ImportReport {
 }
 
 /** Writes a dbt project's semantic models and metrics as facts and metrics. After a ProjectError, nothing is written. */
-export async function importMetricFlow(input: ImportInput, { force = false }: ImportOptions): Promise<ImportReport> {
-  const { documents, problems } = input;
+export async function importMetricFlow(
+  directory: string,
+  { force = false, ...options }: ImportOptions,
+): Promise<ImportReport> {
+  const problems = new Problems();
+  const {
+    setUp,
+    propertyFiles: documents,
+    metricFiles,
+    metricsFolder,
+  } = readProjectFiles(directory, options, problems);
   const [findings, sql] = [new Findings(), [] as Located[]];
-  const manifest = readManifest({ render: (text) => input.render(text), problems, findings, sql }, documents);
+  const manifest = readManifest({ render: (text) => setUp.renderer.render(text), problems, findings, sql }, documents);
   problems.throwIfAny();
   if (manifest.models.length + manifest.metrics.length + findings.all.length === 0) {
     const hint = 'They are looked for in the YAML files of a dbt project.';
@@ -53,11 +52,10 @@ export async function importMetricFlow(input: ImportInput, { force = false }: Im
   const models = manifest.models.filter(({ flaw }) => !flaw);
   const graph = { models, findings, expressions: await Expressions.parse(sql) };
   const carried = translateMetrics(new Workbench(graph, manifest), manifest, problems);
-  const outline = outlineOf(carried, input.folder);
+  const outline = outlineOf(carried, metricsFolder);
   listUnused(manifest, outline, findings);
 
-  const folder = { ...input, sources: new Set(documents.map(({ place }) => place.file.path)) };
-  const existing = namesInFolder(folder, [...outline.paths.values()]);
+  const existing = namesIn(metricFiles, [...outline.paths.values()]);
   for (const { metric } of carried) {
     const other = existing.metrics.find(({ text }) => text.toLowerCase() === metric.name.toLowerCase());
     if (!other) continue;
@@ -70,7 +68,7 @@ export async function importMetricFlow(input: ImportInput, { force = false }: Im
     metrics: [...existing.metrics.map(({ text }) => text), ...manifest.metrics.map(({ name }) => name)],
   });
   return {
-    files: writeFiles(folder, files, force),
+    files: writeFiles({ directory, folder: metricsFolder, problems }, files, force),
     metrics: carried.map(({ metric }) => metric.name),
     metricCount: manifest.metrics.length,
     findings: findings.all,

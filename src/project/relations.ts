@@ -1,4 +1,5 @@
 import type { Context } from '../dbt/context.js';
+import type { TablePattern } from '../dbt/host.js';
 import type { Located, Place } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
 import type { TableName } from '../sql/sql.js';
@@ -21,6 +22,8 @@ export interface Node {
   readonly fqn: readonly string[];
   readonly config: Config;
   readonly reads: readonly Read[];
+  /** It also reads the tables that fit these. */
+  readonly patterns?: readonly TablePattern[];
   /** Reported only if the node is run, so that a selection can leave out what is not supported. */
   readonly mistakes: Problems;
 }

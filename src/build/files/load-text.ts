@@ -23,7 +23,7 @@ export async function loadText(
 ): Promise<Made | undefined> {
   const cells = await readCells(session, file, files);
   for (const note of cells.notes) workshop.problems.note(undefined, `${file.path.text}: ${note}`);
-  const names = columnNames(cells);
+  const names = file.options.likeDbt === 'source' ? engineNames(cells) : columnNames(cells);
 
   const declared = await declaredTypes(workshop, file, names);
   if (!declared) return undefined;
@@ -77,4 +77,16 @@ function columnNames({ names }: Cells): string[] {
     seen.add(name.toLowerCase());
   }
   return filled;
+}
+
+/** A dbt project's models know a source's empty and repeated headers by the names that the engine gives them. */
+function engineNames({ names }: Cells): string[] {
+  const seen = new Set<string>();
+  return names.map((written, index) => {
+    const stem = written.normalize() || `column${String(index).padStart(String(names.length - 1).length, '0')}`;
+    let name = stem;
+    for (let repeat = 1; seen.has(name.toLowerCase()); repeat++) name = `${stem}_${repeat}`;
+    seen.add(name.toLowerCase());
+    return name;
+  });
 }

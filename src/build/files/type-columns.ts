@@ -18,6 +18,7 @@ interface Profile {
   readonly wholeDigits: number;
   readonly decimals: number;
   readonly hasExponent: boolean;
+  /** Whether each value is a whole number of 32 bits, as `3.0` is. */
   readonly fitsInteger: boolean;
   readonly fitsBigint: boolean;
   readonly currencies: number;
@@ -92,7 +93,7 @@ function profilesOf(
     cast(max(length(split_part(ltrim(value, '+-'), '.', 1))) as integer) as "wholeDigits",
     cast(max(length(split_part(value, '.', 2))) as integer) as decimals,
     bool_or(contains(value, 'e') or contains(value, 'E')) as "hasExponent",
-    bool_and(length(value) < 10 or try_cast(value as integer) is not null) as "fitsInteger",
+    bool_and(try_cast(value as integer) is not distinct from try_cast(value as double)) as "fitsInteger",
     bool_and(length(value) < 19 or try_cast(value as bigint) is not null) as "fitsBigint",
     cast(count(distinct case when value <> text then nullif(regexp_extract(text, ${CURRENCY}), '') end) as integer) as currencies`;
   return session.rows(sql`
@@ -120,8 +121,8 @@ function dbtNumberType(
   resource: string,
 ): string | undefined {
   if (currencies > 1 || hasExponent) return undefined;
-  if (decimals > 0) return wholeDigits < DIGITS_OF_A_DOUBLE - 2 ? 'double' : undefined;
-  return fitsInteger && resource === 'seed' ? 'integer' : undefined;
+  if (fitsInteger && resource === 'seed') return 'integer';
+  return decimals > 0 && wholeDigits < DIGITS_OF_A_DOUBLE - 2 ? 'double' : undefined;
 }
 
 function areRivals(a: Spelling, b: Spelling): boolean {

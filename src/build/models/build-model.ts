@@ -39,7 +39,7 @@ export async function buildModel(
     const create = isStaged
       ? sql`create temp table ${NEW_ROWS} as`
       : sql`create ${raw(isView ? 'view' : 'table')} ${table} as`;
-    const written = await runQuery(workshop, create, query, (statement) => session.run(statement));
+    const written = await runQuery(workshop, model, [create], query, (statement) => session.run(statement));
     if (written === undefined) return undefined;
     if (
       materialization.kind === 'snapshot' &&
@@ -54,6 +54,7 @@ export async function buildModel(
       return undefined;
 
     if (!(await hooks('post_hook'))) return undefined;
+    if (isView) workshop.views.set(model, query);
     if (isView) return {};
     return {
       rowCount:

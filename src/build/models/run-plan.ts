@@ -114,7 +114,7 @@ export async function openSource(
   const written = { ...from, text: `select * from ${from.text}` };
   const query = original ? written : await checkQuery(workshop, written);
   const create = sql`create ${raw(asTable ? 'table' : 'view')} ${qualified(source.stored)} as`;
-  const rowCount = query && (await runQuery(workshop, create, query, (statement) => session.run(statement)));
+  const rowCount = query && (await runQuery(workshop, source, [create], query, (statement) => session.run(statement)));
   return rowCount === undefined ? undefined : asTable ? { rowCount } : {};
 }
 

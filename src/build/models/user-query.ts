@@ -1,10 +1,12 @@
 import type { Located } from '../../diagnostics/place.js';
 import { type Edit, rewrite } from '../../diagnostics/rewrite.js';
+import type { Node } from '../../project/relations.js';
 import { raw, type Sql } from '../../sql/sql.js';
 import { withoutPatterns } from '../../warehouse/file-readers.js';
 import { parseQuery } from '../../warehouse/parse-sql.js';
-import { asSqlError } from '../../warehouse/sql-error.js';
+import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import { blame } from '../blame.js';
+import { sameName } from '../facts/fact-scope.js';
 import type { Workshop } from '../workshop.js';
 
 /** One SELECT that a user wrote, ready to stand inside brackets. */
@@ -46,15 +48,46 @@ function fromFolder(directory: string, text: string, quoteAt: number): Edit {
 
 /** Runs `before (query) after`. Undefined where it failed, which is reported at its place in the query. */
 export async function runQuery<Result>(
-  { connections, problems }: Workshop,
-  before: Sql,
+  workshop: Workshop,
+  node: Node,
+  [before, after]: readonly [Sql, string?],
   query: Located,
   run: (statement: Sql) => Promise<Result>,
-  after = '',
 ): Promise<Result | undefined> {
+  const { connections, problems, graph, views, database } = workshop;
   const prefix = `${before.text} (\n`;
-  const statement = `${prefix}${query.text}\n) ${after}`;
-  return connections
-    .retrying(() => run(raw(statement)))
-    .catch((error) => blame(problems, error, statement, prefix.length, query));
+  const statement = `${prefix}${query.text}\n) ${after ?? ''}`;
+  try {
+    return await connections.retrying(() => run(raw(statement)));
+  } catch (error) {
+    const failure = asSqlError(error);
+    const missing = /^Table with name "?([^" ]+)"? does not exist/.exec(failure.message)?.[1]?.split('.').at(-1);
+    const unseen = graph.ordered.find(
+      (it) => it.resource !== 'source' && sameName(it.stored.table, missing) && !graph.needs(node, it),
+    );
+    if (unseen)
+      return blame(
+        problems,
+        error,
+        statement,
+        prefix.length,
+        query,
+        `Write {{ ref('${unseen.name}') }}, so that it is built first.`,
+      );
+    if (['Parser', 'Binder', 'Catalog'].includes(failure.kind))
+      return blame(problems, error, statement, prefix.length, query);
+
+    // A view runs only when it is read, so a bad value may be its fault.
+    const read = graph.upstream(
+      graph.inputsOf(node).filter((it) => views.has(it)),
+      (it) => !views.has(it),
+    );
+    for (const it of graph.ordered.filter((relation) => read.has(relation))) {
+      const probe = `select max(hash(whole_row)) from (\n${views.get(it)?.text}\n) as whole_row`;
+      const own = await database.rows(raw(probe)).catch(asSqlError);
+      if (own instanceof SqlError)
+        return blame(problems, own, probe, probe.indexOf('\n') + 1, views.get(it) as Located);
+    }
+    return blame(problems, error, statement, prefix.length, query);
+  }
 }

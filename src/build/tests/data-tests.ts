@@ -41,10 +41,10 @@ export function runDataTest(workshop: Workshop, session: Session, test: DataTest
     const verdicts = `cast(${failures} as double) as failures, ${failures} ${setting('warn_if', '!= 0')} as warns, ${failures} ${setting('error_if', '!= 0')} as fails`;
     const found = await runQuery(
       workshop,
-      raw(`select ${verdicts} from (from`),
+      test,
+      [raw(`select ${verdicts} from (from`), `limit ${setting('limit', 'all')}) as dbt_internal_test`],
       query,
       (statement) => session.row<{ failures: number | null; warns: boolean; fails: boolean }>(statement),
-      `limit ${setting('limit', 'all')}) as dbt_internal_test`,
     );
     if (!found) return undefined;
     const isError = found.fails && config.choice('severity', ['error', 'warn']) !== 'warn';

@@ -93,7 +93,7 @@ async function measure(
   const select = raw('select cast(epoch_ms(max(cast(#1 as timestamptz))) as double) as latest from');
   const found =
     text &&
-    (await runQuery(workshop, select, locatedAt(query.placeOf(), text), (it) =>
+    (await runQuery(workshop, source, [select], locatedAt(query.placeOf(), text), (it) =>
       session.row<{ latest: number | null }>(it),
     ));
   if (!found) return undefined;

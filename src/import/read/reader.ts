@@ -132,7 +132,7 @@ export class Reader {
   }
 
   filters(value: YamlValue): Filter[] {
-    return oneOrMany(value).flatMap((written) => {
+    return (value.isList ? value.texts() : [value.text() ?? []].flat()).flatMap((written) => {
       const filter = attempt(() => parseFilter(written));
       if (filter instanceof LeftOut) return this.refuse(filter) ?? [];
       if (!filter.sql.text.trim()) return [];
@@ -146,11 +146,4 @@ export class Reader {
     const text = this.reading.render(written);
     return text === undefined ? undefined : { text, placeOf: () => written.placeOf() };
   }
-}
-
-function oneOrMany(value: YamlValue): Located[] {
-  // Only a list starts like this, and asking a value for the wrong shape would be a problem.
-  const { file, offset } = value.place;
-  const isList = /^(\[|-\s)/.test(file.text.slice(offset, offset + 2));
-  return (isList ? value.list() : [value]).flatMap((item) => item.text() ?? []);
 }

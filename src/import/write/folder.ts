@@ -3,15 +3,13 @@ import { basename, join } from 'node:path';
 import { MetricubeError } from '../../diagnostics/metricube-error.js';
 import { type Located, type SourceFile, startOfFile } from '../../diagnostics/place.js';
 import { Problems } from '../../diagnostics/problems.js';
-import { listFiles, readSourceFile } from '../../project/source-files.js';
-import { parseYaml } from '../../project/yaml-value.js';
+import { readSourceFile } from '../../project/source-files.js';
+import type { YamlValue } from '../../project/yaml-value.js';
 
 export interface Folder {
   readonly directory: string;
   /** Relative to `directory`. */
   readonly folder: string;
-  /** The paths of dbt's own files, which may lie in the folder too. */
-  readonly sources: ReadonlySet<string>;
   readonly problems: Problems;
 }
 
@@ -21,15 +19,9 @@ export interface WrittenFile {
   readonly state: 'created' | 'replaced' | 'unchanged';
 }
 
-/** The facts and metrics of the folder's files, other than those at `paths`. */
-export function namesInFolder(
-  { directory, folder, sources, problems }: Folder,
-  paths: readonly string[],
-): Record<'facts' | 'metrics', Located[]> {
-  const roots = listFiles(directory, folder)
-    .filter((path) => /\.ya?ml$/i.test(path) && !paths.includes(path) && !sources.has(path))
-    .flatMap((path) => readSourceFile(directory, path, problems) ?? [])
-    .flatMap((file) => parseYaml(file, problems) ?? []);
+/** The facts and metrics of some files, other than those at `paths`. */
+export function namesIn(files: readonly YamlValue[], paths: readonly string[]): Record<'facts' | 'metrics', Located[]> {
+  const roots = files.filter(({ place }) => !paths.includes(place.file.path));
   const names = (key: string): Located[] =>
     roots.flatMap((root) => root.get(key).list()).flatMap((item) => item.get('name').text() ?? []);
   return { facts: names('facts'), metrics: names('metrics') };
@@ -55,18 +47,13 @@ export function writeFiles(target: Folder, files: readonly SourceFile[], force: 
   return planned.map(({ path, state }) => ({ path, state }));
 }
 
-function stateOf(
-  { directory, sources, problems }: Folder,
-  { path, text }: SourceFile,
-  force: boolean,
-): WrittenFile['state'] {
+function stateOf({ directory, problems }: Folder, { path, text }: SourceFile, force: boolean): WrittenFile['state'] {
   const existing = lstatSync(join(directory, path), { throwIfNoEntry: false });
   if (!existing) return 'created';
   // Read as a build would, so that the line ends of a checkout on Windows are no change.
   if (readSourceFile(directory, path, new Problems())?.text === text.normalize()) return 'unchanged';
-  if (sources.has(path) || existing.isDirectory()) {
-    const what = existing.isDirectory() ? 'a folder' : "one of dbt's own files";
-    problems.add(startOfFile(path), `The import would write here, but this is ${what}.`, 'Move it.');
+  if (existing.isDirectory()) {
+    problems.add(startOfFile(path), 'The import would write here, but this is a folder.', 'Move it.');
   } else if (!force) {
     problems.add(startOfFile(path), 'The import would change this file.', 'Move it, or replace it with --force.');
   }

@@ -110,4 +110,4 @@ const READ =
 /** They steer dbt's own program, and no model. */
 const HARMLESS =
   `version config-version require-dbt-version target-path log-path clean-targets asset-paths dbt-cloud query-comment
-  quoting flags restrict-access`.split(/\s+/);
+  quoting flags restrict-access saved-queries exposures`.split(/\s+/);

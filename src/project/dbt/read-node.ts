@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { Context } from '../../dbt/context.js';
-import type { Host } from '../../dbt/host.js';
+import type { Host, TablePattern } from '../../dbt/host.js';
 import { relationValue } from '../../dbt/relation-value.js';
 import { reported } from '../../dbt/reported.js';
 import type { Place } from '../../diagnostics/place.js';
@@ -52,7 +52,7 @@ export function readNode(setUp: SetUp, draft: Draft, known?: TableName): Node & 
   const { database, schema } = setUp.profile;
   const { name, resource, place, fqn } = draft;
   const mistakes = new Problems();
-  const [inline, reads]: [Setting[], Read[]] = [[], []];
+  const [inline, reads, patterns]: [Setting[], Read[], TablePattern[]] = [[], [], []];
   const configOf = (): Config => new Config(draft.settings(inline), mistakes);
   const guess = known ?? { database, schema, table: name };
   const host: Host = {
@@ -62,6 +62,10 @@ export function readNode(setUp: SetUp, draft: Draft, known?: TableName): Node & 
     warehouse: undefined,
     setting: (key) => configOf().get(key),
     configure: (key, value, at) => void inline.push({ name: settingName(key), value, place: at }),
+    tablesLike(pattern) {
+      patterns.push(pattern);
+      return [];
+    },
     relation(read, kind) {
       reads.push({ ...read, kind });
       return relationValue({ database, schema, table: read.text });
@@ -78,7 +82,7 @@ export function readNode(setUp: SetUp, draft: Draft, known?: TableName): Node & 
   // A hook that was put together from `this` holds the guessed name.
   if (!known && stored !== guess && inline.some((it) => it.name.endsWith('_hook')))
     return readNode(setUp, draft, stored);
-  return { name, resource, place, fqn, config, reads, mistakes, stored };
+  return { name, resource, place, fqn, config, reads, patterns, mistakes, stored };
 }
 
 function storedName(
