@@ -298,6 +298,8 @@ describe('joins', () => {
 test('semantic models and metrics can stand in the entries of models', async () => {
   const project = projectWith({
     ...SHOP_SEEDS,
+    'dbt_project.yml': 'name: shop',
+    'profiles.yml': 'shop: { outputs: { default: { type: duckdb } } }',
     'models/marts.yml': `
 models:
   - name: orders

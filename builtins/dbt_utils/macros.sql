@@ -60,6 +60,15 @@
   {%- endfor %}
 {%- endmacro %}
 
+{% macro unpivot(relation, cast_to='varchar', exclude=none, remove=none, field_name='field_name', value_name='value', quote_identifiers=false) -%}
+  {%- for name in dbt_utils.get_filtered_columns_in_relation(relation, (exclude or []) + (remove or [])) %}
+    select {% for kept in exclude or [] %}{{ adapter.quote(kept) if quote_identifiers else kept }}, {% endfor -%}
+      '{{ dbt.escape_single_quotes(name) }}' as {{ adapter.quote(field_name) if quote_identifiers else field_name }},
+      {{ dbt.cast(adapter.quote(name), cast_to) }} as {{ adapter.quote(value_name) if quote_identifiers else value_name }}
+    from {{ relation }} {{ 'union all' if not loop.last }}
+  {%- endfor %}
+{%- endmacro %}
+
 {% macro slugify(string) %}
   {% set slug = namespace(text='', in_gap=false) %}
   {% for letter in (string or '') | lower %}

@@ -56,6 +56,11 @@
   {{ dbt_utils._row_counts(model, compare_model, group_by_columns) }} having row_count >= compared_row_count
 {% endtest %}
 
+{% test cardinality_equality(model, column_name, to, field) %}
+  {% set own, other = '(select ' ~ column_name ~ ' as value from ' ~ model ~ ')', '(select ' ~ field ~ ' as value from ' ~ to ~ ')' %}
+  {{ dbt_utils._row_counts(own, other, ['value']) }} having row_count <> compared_row_count
+{% endtest %}
+
 {% test equality(model, compare_model, compare_columns=none, exclude_columns=none) %}
   {% set names = compare_columns or dbt_utils.get_filtered_columns_in_relation(model, exclude_columns or []) %}
   {% set columns %}{% for name in names %}{{ name if compare_columns else adapter.quote(name) }}{{ ', ' if not loop.last }}{% endfor %}{% endset %}

@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import type { RelationGraph } from '../catalog/relation-graph.js';
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located } from '../diagnostics/place.js';
@@ -59,7 +60,7 @@ export async function inWorkshop<Result>(
     // Models that were written for DuckDB 1 have its lambdas, and take a bare null for an integer.
     await database.run(sql`
       set global fsync_mode = 'none';
-      set global file_search_path = ${directory};
+      set global file_search_path = ${isWorkingDirectory(directory) ? '' : directory};
       set global parquet_metadata_cache = true;
       set global autoload_known_extensions = false;
       set global lambda_syntax = 'enable_single_arrow';
@@ -71,6 +72,11 @@ export async function inWorkshop<Result>(
   } finally {
     await database.close();
   }
+}
+
+/** Relative paths can then stay as they were written, which shows in a `filename` column. */
+export function isWorkingDirectory(directory: string): boolean {
+  return realpathSync(directory) === process.cwd();
 }
 
 /** Abbreviations are refused because they are ambiguous: the engine takes BST for Bangladesh. */

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { type BuildOptions, type Metricube, openProject, type ProjectOptions } from '../index.js';
 import { runBuild, runWatch } from './build-command.js';
@@ -38,10 +38,10 @@ function selecting(usage: string, summary: string): Command {
     .option('--exclude <selector...>', 'all but these');
 }
 
-/** As under dbt, the relative paths in hooks and macros then start from the project. */
+/** Every relative path in the project's SQL then starts from its folder, as under dbt. */
 function enter(options: { readonly project: string }): Metricube {
   const project = projectOf(options);
-  if (existsSync(join(project.directory, 'dbt_project.yml'))) process.chdir(project.directory);
+  if (statSync(project.directory, { throwIfNoEntry: false })?.isDirectory()) process.chdir(project.directory);
   return project;
 }
 

@@ -1,6 +1,6 @@
 import { print } from '../jinja/print.js';
 import { native } from '../jinja/signature.js';
-import { isTrue, type Thing, thing, type Value } from '../jinja/values.js';
+import { Dict, isTrue, type Thing, thing, type Value } from '../jinja/values.js';
 import type { Column } from '../sql/column-type.js';
 import { identifier, type TableName } from '../sql/sql.js';
 
@@ -24,6 +24,10 @@ export function relationValue(name: TableName, type: string | null = null, hidde
     is_view: type === 'view',
     is_cte: type === 'cte',
     render: text,
+    // Packages tell a relation from text by this.
+    get: native('get key default?', ([key, fallback = null]) =>
+      key === 'metadata' ? new Dict([['type', 'DuckDBRelation']]) : fallback,
+    ),
     include: native('include database? schema? identifier?', (flags) => include(...flags)),
     without_identifier: () => include(null, null, false),
   };

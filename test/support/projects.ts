@@ -43,9 +43,9 @@ export function copyOf(folder, parts = ['.']) {
 
 export const saasProject = () => copyOf(ROOT, ['seeds', 'models', 'metrics']);
 
-export async function built(files) {
+export async function built(files, options?) {
   const project = projectWith(files);
-  await project.build();
+  await project.build(options);
   return project;
 }
 
@@ -69,13 +69,32 @@ export async function totals(project, metrics, question = {}) {
 }
 
 /** Each problem of a project as `file:line:column message hint`. */
-export async function problemsOf(files) {
-  const error = await projectWith(files)
-    .build()
-    .catch((failure) => failure);
+export const problemsOf = (files, options?) => problemsIn(projectWith(files).build(options));
+
+export async function problemsIn(work) {
+  const error = await work.catch((failure) => failure);
   if (!(error instanceof ProjectError)) throw error instanceof Error ? error : new Error('The build succeeded.');
   return error.problems.map((it) => `${it.file}:${it.line}:${it.column} ${it.message} ${it.hint ?? ''}`.trim());
 }
+
+export const rowsOf = async (project, name) => (await project.show(name)).rows;
+
+/** The same in an order that no build decides. */
+export const sortedRows = async (project, name) =>
+  (await rowsOf(project, name)).toSorted((a, b) => (`${a}` < `${b}` ? -1 : 1));
+
+/** The files of a dbt project named `shop`, whose own database is shop.duckdb. */
+export function dbt(project = {}, output = {}) {
+  return {
+    'dbt_project.yml': { name: 'shop', profile: 'shop', ...project },
+    'profiles.yml': { shop: { target: 'dev', outputs: { dev: { type: 'duckdb', path: 'shop.duckdb', ...output } } } },
+  };
+}
+
+/** models/sources.yml, with one source named `raw`. */
+export const source = (table, extra = {}) => ({
+  'models/sources.yml': { version: 2, sources: [{ name: 'raw', ...extra, tables: [table].flat() }] },
+});
 
 export async function graphqlClient(project) {
   const handler = await project.handler();
@@ -93,8 +112,8 @@ export function cli(project, ...args) {
 export const quoted = (text) => `'${text.replaceAll("'", "''")}'`;
 
 /** Runs SQL on DuckDB itself, with none of Metricube's code between. */
-export async function duckdb(statements, path = ':memory:') {
-  const instance = await DuckDBInstance.create(path, path === ':memory:' ? {} : { access_mode: 'read_only' });
+export async function duckdb(statements, path = ':memory:', mode = path === ':memory:' ? 'read_write' : 'read_only') {
+  const instance = await DuckDBInstance.create(path, { access_mode: mode });
   const connection = await instance.connect();
   try {
     return (await connection.runAndReadAll(statements)).getRowObjectsJson();

@@ -19,14 +19,14 @@ export function cell(index: number): Sql {
 /** Fills CELLS with some texts of the rows of a file. */
 export type StoreCells = (texts: readonly Sql[], from: Sql) => Promise<void>;
 
-/** Text that looks the same becomes the same: accents in one form and, if `trims`, no spaces around it. Empty rows go. */
-export function cellStore(session: Session, trims: boolean): StoreCells {
+/** Accents take one form. If it `tidies`, spaces around a value and empty rows go too, which dbt would keep. */
+export function cellStore(session: Session, tidies: boolean): StoreCells {
   return async (texts, from) => {
     const columns = texts.map(
-      (text, index) => sql`nullif(nfc_normalize(${trims ? sql`trim(${text})` : text}), '') as ${cell(index)}`,
+      (text, index) => sql`nullif(nfc_normalize(${tidies ? sql`trim(${text})` : text}), '') as ${cell(index)}`,
     );
     await session.run(sql`
       create or replace temp table ${CELLS} as from (select ${columns} from ${from})
-      where coalesce(${texts.map((_, index) => cell(index))}) is not null`);
+      where ${!tidies} or coalesce(${texts.map((_, index) => cell(index))}) is not null`);
   };
 }

@@ -33,6 +33,11 @@ export async function runPlan(workshop: Workshop, plan: RunPlan, inventory: Inve
   )
     problems.throwIfAny();
 
+  // The text of a view is stored with the build.
+  const holdsSecret = (relation: Relation): boolean => {
+    const text = relation.kind === 'file' ? relation.path.text : relation.kind === 'outside' ? relation.from.text : '';
+    return problems.redact(text) !== text;
+  };
   const limit = pLimit(Math.min(project.setUp.profile.threads ?? MOST_AT_ONCE, MOST_AT_ONCE));
   const results = new Map<Relation, Promise<Made | undefined>>();
   async function whenReady<Result>(
@@ -58,7 +63,7 @@ export async function runPlan(workshop: Workshop, plan: RunPlan, inventory: Inve
   for (const relation of plan.toBuild) {
     const build = (session: Session): Promise<Made | undefined> =>
       withProgress(workshop, relation.resource, relation.name, () =>
-        buildRelation(workshop, session, relation, inventory, plan.asTables.has(relation)),
+        buildRelation(workshop, session, relation, inventory, plan.asTables.has(relation) || holdsSecret(relation)),
       );
     results.set(
       relation,

@@ -7,7 +7,7 @@ import { parseQuery } from '../../warehouse/parse-sql.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import { blame } from '../blame.js';
 import { sameName } from '../facts/fact-scope.js';
-import type { Workshop } from '../workshop.js';
+import { isWorkingDirectory, type Workshop } from '../workshop.js';
 
 /** One SELECT that a user wrote, ready to stand inside brackets. */
 export interface UserQuery extends Located {
@@ -27,7 +27,7 @@ export async function checkQuery(
     if (statementCount !== 1) return problems.add(query.placeOf(), 'A model must be exactly one SELECT query.');
     return rewrite(
       query,
-      relativePaths.map((quoteAt) => fromFolder(directory, query.text, quoteAt)),
+      (isWorkingDirectory(directory) ? [] : relativePaths).map((quoteAt) => fromFolder(directory, query.text, quoteAt)),
     );
   } catch (error) {
     // The engine turns such a PIVOT into several statements.

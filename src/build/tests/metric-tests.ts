@@ -48,7 +48,7 @@ export async function runMetricTests(
 async function runTest({ problems }: WorkshopParts, test: MetricTest, ask: Ask): Promise<TestResult> {
   const { definition, metrics, formulas } = test;
   const sample: unknown[][] = [];
-  let failures = 0;
+  let [cells, failures] = [0, 0];
   // The coarsest cells come first, since they say the most.
   for (const slicing of test.slicings) {
     for (const grain of test.grains.toReversed()) {
@@ -61,6 +61,7 @@ async function runTest({ problems }: WorkshopParts, test: MetricTest, ask: Ask):
         to: definition.to?.text,
       });
       const [tested = [], expected] = metrics.map((name) => series.filter(({ metric }) => metric === name));
+      cells += tested.length * dates.length;
       for (const [index, { slice, values }] of tested.entries()) {
         for (const [at, value] of values.entries()) {
           const other = expected?.[index]?.values[at];
@@ -76,6 +77,8 @@ async function runTest({ problems }: WorkshopParts, test: MetricTest, ask: Ask):
       }
     }
   }
+  if (cells === 0 && (definition.from ?? definition.to))
+    throw new MetricubeError('INVALID_ARGUMENT', 'The test has no cell to check between its "from" and "to".');
   const result = {
     name: definition.name.text,
     state: failures === 0 ? 'done' : test.isWarning ? 'warned' : 'failed',

@@ -16,6 +16,8 @@ export interface Setting {
   readonly isFree?: boolean;
 }
 
+/** Stands for a value whose mistake has been reported. */
+const UNREADABLE = new Undefined();
 const HOOKS = ['pre_hook', 'post_hook'];
 const ADDED_UP = ['tags', ...HOOKS];
 const MERGED = ['meta', 'column_types', 'freshness'];
@@ -29,12 +31,12 @@ export function settingName(written: string): string {
 
 /** A hook is rendered only when it runs. */
 export function settingsOf(entries: readonly Entry[], renderer: YamlRenderer, problems: Problems): Setting[] {
-  return entries.flatMap(({ key, value: yaml }) => {
+  return entries.map(({ key, value: yaml }) => {
     const name = settingName(key.text);
     const isLate = [...HOOKS, 'loaded_at_query', 'sql_header'].includes(name);
     const value = isLate ? reported(problems, yaml.place, () => dataOf(yaml)) : renderer.data(yaml);
     const place = yaml.isMap || yaml.isList ? key.placeOf() : (yaml.text() ?? key).placeOf();
-    return value === undefined ? [] : { name, value, place, yaml };
+    return { name, value: value === undefined ? UNREADABLE : value, place, yaml };
   });
 }
 
@@ -52,6 +54,10 @@ export class Config {
   setting(name: string): Setting | undefined {
     const last = this.#settings.findLast((setting) => setting.name === name);
     return last?.value === null || last?.value instanceof Undefined ? undefined : last;
+  }
+
+  isUnreadable(name: string): boolean {
+    return this.#layers(name).at(-1)?.value === UNREADABLE;
   }
 
   /** As templates see it. */
@@ -93,10 +99,12 @@ export class Config {
     return (ADDED_UP.includes(name) ? this.#layers(name) : [this.setting(name) ?? []].flat()).flatMap((setting) => {
       const { value, yaml, place } = setting;
       const isList = Array.isArray(value) || (isThing(value) && value.items);
-      return (isList ? itemsOf(value) : value === null ? [] : [value]).flatMap((item, index) => {
-        const text = item instanceof Dict && HOOKS.includes(name) ? (item.get('sql') ?? '') : item;
-        return this.#one(setting, text, (yaml?.isList && yaml.list()[index]?.place) || place) ?? [];
-      });
+      return (isList ? itemsOf(value) : value === null || value instanceof Undefined ? [] : [value]).flatMap(
+        (item, index) => {
+          const text = item instanceof Dict && HOOKS.includes(name) ? (item.get('sql') ?? '') : item;
+          return this.#one(setting, text, (yaml?.isList && yaml.list()[index]?.place) || place) ?? [];
+        },
+      );
     });
   }
 
@@ -105,7 +113,8 @@ export class Config {
     for (const setting of MERGED.includes(name) ? this.#layers(name) : [this.setting(name) ?? []].flat()) {
       const { value: dict, yaml, place } = setting;
       if (!(dict instanceof Dict)) {
-        if (dict !== null) this.#problems.add(place, `Expected a map of keys and values for "${name}".`);
+        if (dict !== null && dict !== UNREADABLE)
+          this.#problems.add(place, `Expected a map of keys and values for "${name}".`);
         continue;
       }
       for (const [index, [key, item]] of dict.entries().entries()) {

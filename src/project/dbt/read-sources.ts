@@ -64,6 +64,8 @@ export function readSources(
         table: config.text('identifier')?.text ?? shortName,
       };
       const location = locationOf(table, original);
+      if (mistakes.count > 0 || (!location && config.isUnreadable('external_location')))
+        return { relation: { ...table, kind: 'broken' }, properties: own };
       const relation = location
         ? atLocation(setUp, table, location, original)
         : inDatabase(setUp, table, original, tables);
