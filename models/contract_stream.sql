@@ -55,8 +55,6 @@ select
     activity,
     revenue_impact,
     plan_type,
-    row_number() over same_activity as activity_occurrence,
-    lead(happened_at) over same_activity as activity_repeated_at
+    {{ activity_schema.occurrence_columns(customer='customer_id', ts='happened_at', activity_id='change_id') }}
 from activities
-window same_activity as (partition by customer_id, activity order by happened_at, change_id)
 order by 1

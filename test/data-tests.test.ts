@@ -51,7 +51,7 @@ test('each built-in test counts what is wrong', async () => {
     ['n', 'dbt_utils.not_null_proportion: { at_least: 0.9 }', 1],
     ['id', "dbt_utils.relationships_where: { to: ref('u'), field: id, to_condition: id > 1 }", 2],
     ['', "dbt_utils.equal_rowcount: { compare_model: ref('u') }", 2],
-    ['', "dbt_utils.fewer_rows_than: { compare_model: ref('u') }", 3],
+    ['', "dbt_utils.fewer_rows_than: { compare_model: ref('u') }", 2],
     ['', "dbt_utils.equality: { compare_model: ref('u'), compare_columns: [id] }", 2],
     ['id', "dbt_utils.cardinality_equality: { to: ref('u'), field: id }", 2],
     ['', 'dbt_utils.recency: { field: day, datepart: day, interval: 7 }', 1],

@@ -142,6 +142,15 @@ describe('history that the source no longer has', () => {
     await expectWhole(project);
   });
 
+  test('survives a selection that needs its model, which has been made a table', async () => {
+    const project = await start({ 'models/reader.sql': "from {{ ref('log') }}" });
+    await write(project, { 'models/log.sql': "{{ config(materialized='table') }} select 7 as id" }).build({
+      select: ['reader'],
+    });
+    expect(await rowsOf(project, 'reader')).toEqual([[7]]);
+    await expectWhole(project);
+  });
+
   test('is kept apart for each target', async () => {
     const output = { type: 'duckdb', path: 'shop.duckdb' };
     const project = await start({

@@ -52,7 +52,7 @@
 {% endtest %}
 
 {% test fewer_rows_than(model, compare_model, group_by_columns=[]) %}
-  {{ config(fail_calc='coalesce(sum(row_count - compared_row_count + 1), 0)') }}
+  {{ config(fail_calc='coalesce(sum(greatest(row_count - compared_row_count, 1)), 0)') }}
   {{ dbt_utils._row_counts(model, compare_model, group_by_columns) }} having row_count >= compared_row_count
 {% endtest %}
 

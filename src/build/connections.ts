@@ -32,10 +32,11 @@ export class Connections {
     this.#database = database;
     this.#directory = setUp.directory;
     this.#profile = setUp.profile;
-    this.#attachments = [
-      ...setUp.profile.attachments,
-      ...relations.flatMap((it) => (it.kind === 'outside' && it.attachment) || []),
-    ];
+    const { file, attachments } = setUp.profile;
+    const dbts = file &&
+      existsSync(resolve(setUp.directory, file.text)) && { place: file.placeOf(), path: file.text, alias: DBTS_FILE };
+    const ofSources = relations.flatMap((it) => (it.kind === 'outside' && it.attachment) || []);
+    this.#attachments = [...attachments, ...ofSources, ...(dbts ? [dbts] : [])];
   }
 
   static async open(database: Database, project: Project, problems: Problems): Promise<Connections> {
@@ -86,18 +87,11 @@ export class Connections {
     });
   }
 
-  async attachNamed(database: string): Promise<void> {
+  /** False where no database has that name. */
+  async attachNamed(database: string): Promise<boolean> {
     const attachment = this.#attachments.find(({ alias }) => alias.toLowerCase() === database.toLowerCase());
     if (attachment) await this.attach(attachment);
-    else await this.attachDbtsFile();
-  }
-
-  /** False where dbt has no file. */
-  async attachDbtsFile(): Promise<boolean> {
-    const { file } = this.#profile;
-    if (!file || !existsSync(resolve(this.#directory, file.text))) return false;
-    await this.attach({ place: file.placeOf(), path: file.text, alias: DBTS_FILE });
-    return true;
+    return attachment !== undefined;
   }
 
   #remedyFor(error: SqlError): Promise<void> | undefined {

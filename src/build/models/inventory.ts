@@ -20,6 +20,10 @@ function keyOf({ schema, table }: TableName): string {
   return qualified({ schema, table }).text.toLowerCase();
 }
 
+function hasHistory(relation: Relation): boolean {
+  return relation.kind === 'model' && keepsHistory(relation.materialization);
+}
+
 /** Which tables of a file of models are ours, and which of them hold history. A build starts from a copy of the last one's file if it needs any. */
 export class Inventory {
   readonly #workshop: Workshop;
@@ -51,7 +55,10 @@ export class Inventory {
   /** How an earlier build left a relation, if it is still where the project wants it. */
   stateOf(relation: Relation): 'table' | 'view' | undefined {
     const key = keyOf(relation.stored);
-    return this.#entries.get(key)?.name !== relation.name ? undefined : this.#views.has(key) ? 'view' : 'table';
+    const entry = this.#entries.get(key);
+    if (entry?.name !== relation.name || (relation.kind !== 'broken' && entry.keeps_history !== hasHistory(relation)))
+      return undefined;
+    return this.#views.has(key) ? 'view' : 'table';
   }
 
   /** Makes room for a build: drops all but `kept` and history, and puts aside the history of models that no longer keep it there. */
@@ -62,8 +69,7 @@ export class Inventory {
     const byName = new Map(graph.ordered.map((relation) => [relation.name, relation]));
     for (const [key, entry] of [...this.#entries]) {
       const relation = byName.get(entry.name ?? '');
-      const stillKeeps =
-        relation?.kind === 'broken' || (relation?.kind === 'model' && keepsHistory(relation.materialization));
+      const stillKeeps = relation && (relation.kind === 'broken' || hasHistory(relation));
       const isInPlace = relation && keyOf(relation.stored) === key;
       if (entry.schema === STATE || (isInPlace && (entry.keeps_history ? stillKeeps : kept.has(relation)))) continue;
       if (!entry.keeps_history) statements.push(this.#drop(entry));
@@ -85,7 +91,7 @@ export class Inventory {
       model.materialization.kind !== 'snapshot' &&
       (model.config.flag('full_refresh') ?? project.setUp.environment.fullRefresh);
     if (own && isRefreshed) await database.run(this.#drop(own));
-    if (isRefreshed || !keepsHistory(model.materialization)) return false;
+    if (isRefreshed || !hasHistory(model)) return false;
     if (own?.schema === STATE) {
       await database.run(join(this.#move(own, model.stored), ';\n'));
       problems.note(model.place, `"${model.name}" goes on from the history that was kept aside.`);
@@ -125,19 +131,18 @@ export class Inventory {
 
   async #dbtsTables(): Promise<(TableName & { is_view: boolean })[]> {
     const { database, connections } = this.#workshop;
-    if (!(await connections.attachDbtsFile())) return [];
+    if (!(await connections.attachNamed(DBTS_FILE))) return [];
     return database.rows(sql`
       select table_schema as "schema", table_name as "table", table_type = 'VIEW' as is_view
       from information_schema.tables where table_catalog = ${DBTS_FILE} order by is_view`);
   }
 
   record(relation: Relation): void {
-    const keeps = relation.kind === 'model' && keepsHistory(relation.materialization);
     this.#add({
       name: relation.name,
       schema: relation.stored.schema,
       table: relation.stored.table,
-      keeps_history: keeps,
+      keeps_history: hasHistory(relation),
     });
   }
 

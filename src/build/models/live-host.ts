@@ -11,6 +11,7 @@ import type { DataTest, Read, Relation } from '../../project/relations.js';
 import { qualified, raw, sql, type TableName } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
+import { DBTS_FILE } from '../connections.js';
 import { sameName } from '../facts/fact-scope.js';
 import type { Workshop } from '../workshop.js';
 
@@ -83,7 +84,7 @@ function tablesLike(workshop: Workshop, { session, node }: Occasion, ask: Ask, p
   const later = own.filter((it) => node && graph.needs(it, node));
   for (const relation of own) if (!later.includes(relation)) requireInput(workshop, node, relation);
   const found = ask(async () => {
-    await connections.attachNamed(pattern.database);
+    if (!(await connections.attachNamed(pattern.database))) await connections.attachNamed(DBTS_FILE);
     return session.rows<TableName & { type: string }>(sql`
       select table_schema as "schema", table_name as "table", if(table_type = 'VIEW', 'view', 'table') as type
       from information_schema.tables where lower(table_catalog) = lower(${pattern.database || raw('current_database()')}) order by all`);

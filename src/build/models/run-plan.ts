@@ -4,6 +4,7 @@ import { qualified, raw, sql } from '../../sql/sql.js';
 import type { BuiltRelation } from '../../store/manifest.js';
 import type { Session } from '../../warehouse/database.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
+import { DBTS_FILE } from '../connections.js';
 import { loadFile } from '../files/load-file.js';
 import { runDataTest, type TestResult } from '../tests/data-tests.js';
 import { type Made, type Workshop, withProgress } from '../workshop.js';
@@ -113,7 +114,7 @@ export async function openSource(
 ): Promise<Made | undefined> {
   const { from, original, reads } = source;
   if (original && reads.length === 0 && original.database === source.stored.database) {
-    const failure = await workshop.connections.attachDbtsFile().then(() => undefined, asSqlError);
+    const failure = await workshop.connections.attachNamed(DBTS_FILE).then(() => undefined, asSqlError);
     if (failure) return workshop.problems.add(source.place, ...failure.parts);
   }
   const written = { ...from, text: `select * from ${from.text}` };
@@ -123,10 +124,10 @@ export async function openSource(
   return rowCount === undefined ? undefined : asTable ? { rowCount } : {};
 }
 
-/** A model whose inputs are missing is still checked, unless its template asks the database. */
-async function checkSyntax(workshop: Workshop, node: Relation): Promise<undefined> {
+/** Checks a model without its inputs, unless its template asks the database. */
+export async function checkSyntax(workshop: Workshop, node: Relation): Promise<undefined> {
   if (node.kind !== 'model') return undefined;
-  const skip = new Error('The template needs a model that failed.');
+  const skip = new Error('The template needs the database.');
   const occasion = { session: workshop.database, node, beforeQuery: () => Promise.reject(skip) };
   const rendered = await renderNode(workshop, occasion, node.place, node.render).catch((error) =>
     error === skip ? undefined : Promise.reject(error),

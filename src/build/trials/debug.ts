@@ -11,7 +11,7 @@ import { asSqlError } from '../../warehouse/sql-error.js';
 import { findFiles } from '../files/file-set.js';
 import type { Inventory } from '../models/inventory.js';
 import { factTables } from '../models/plan-run.js';
-import { openSource } from '../models/run-plan.js';
+import { checkSyntax, openSource } from '../models/run-plan.js';
 import { type RunOptions, readProject } from '../prepare-project.js';
 import type { Workshop } from '../workshop.js';
 import { inTrial } from './trial.js';
@@ -53,6 +53,7 @@ async function reachSources(workshop: Workshop, inventory: Inventory): Promise<v
   for (const node of [...graph.ordered, ...graph.tests]) {
     graph.inputsOf(node);
     problems.include(node.mistakes);
+    if ('kind' in node && node.mistakes.count === 0) await checkSyntax(workshop, node);
   }
   for (const it of project.setUp.profile.attachments)
     await connections.attach(it).catch((error) => problems.add(it.place, ...asSqlError(error).parts));
