@@ -1,10 +1,11 @@
 import { applyFilter } from './filters.js';
+import { spend } from './limits.js';
 import { attributeOf, itemOf, sliceOf } from './members.js';
 import { COMPARISONS, operate } from './operators.js';
 import type { Scope } from './scope.js';
 import { asDict, asString } from './signature.js';
 import type { Applied, Expression } from './syntax.js';
-import { fail } from './template-error.js';
+import { fail, unsupported } from './template-error.js';
 import { passes } from './tests.js';
 import {
   type Call,
@@ -21,6 +22,7 @@ import {
 
 export function evaluate(node: Expression, scope: Scope): Value {
   try {
+    spend(1);
     return evaluateNode(node, scope);
   } catch (error) {
     return scope.blame(error, node.at);
@@ -50,13 +52,16 @@ function evaluateNode(node: Expression, scope: Scope): Value {
           owner,
           node.bounds.map((bound) => (bound ? of(bound) : null)),
         );
-      return node.kind === 'item' ? itemOf(owner, of(node.key)) : attributeOf(owner, node.name);
+      if (node.kind === 'item') return itemOf(owner, of(node.key));
+      scope.run.markup.beforeAttribute(owner, node.name);
+      return attributeOf(owner, node.name);
     }
     case 'call':
       return evaluateCall(node, scope);
     case 'filter':
-      return applyFilter(node.name, of(node.of), callOf(node, scope));
+      return filtered(of(node.of), node, scope);
     case 'test':
+      if (node.args.some(({ name }) => name)) unsupported('A named argument of a test');
       return passes(node.name, of(node.of), callOf(node, scope).args);
     case 'unary': {
       const value = of(node.of);
@@ -66,8 +71,12 @@ function evaluateNode(node: Expression, scope: Scope): Value {
     }
     case 'binary': {
       const left = of(node.left);
-      if (node.operator !== 'and' && node.operator !== 'or') return operate(node.operator, left, of(node.right));
-      return isTrue(left) === (node.operator === 'or') ? left : of(node.right);
+      if (node.operator === 'and' || node.operator === 'or')
+        return isTrue(left) === (node.operator === 'or') ? left : of(node.right);
+      const right = of(node.right);
+      const result = operate(node.operator, left, right);
+      scope.run.markup.afterOperator(node.operator, [left, right], result);
+      return result;
     }
     case 'compare': {
       let right = of(node.first);
@@ -80,6 +89,12 @@ function evaluateNode(node: Expression, scope: Scope): Value {
     case 'choice':
       return isTrue(of(node.test)) ? of(node.yes) : node.no ? of(node.no) : new Undefined();
   }
+}
+
+export function filtered(value: Value, filter: Applied, scope: Scope): Value {
+  const result = applyFilter(filter.name, value, callOf(filter, scope));
+  scope.run.markup.afterFilter(filter.name, value, result);
+  return result;
 }
 
 export function evaluateCall(node: Expression & { kind: 'call' }, scope: Scope, caller?: Value): Value {
@@ -102,15 +117,18 @@ export function callOf(
   { args: written, at }: Omit<Applied, 'name'>,
   scope: Scope,
 ): Call & { keywords: Map<string, Value> } {
-  let args: Value[] = [];
+  const args: Value[] = [];
   const keywords = new Map<string, Value>();
   for (const { name, value: node } of written) {
     const value = evaluate(node, scope);
     if (name === undefined) args.push(value);
-    else if (name === '*') args = args.concat(itemsOf(value));
-    else if (name === '**') for (const [key, item] of asDict(value).entries()) keywords.set(asString(key), item);
-    else if (keywords.has(name)) fail(`The argument "${name}" is given twice.`);
-    else keywords.set(name, value);
+    else if (name === '*') for (const item of itemsOf(value)) args.push(item);
+    else {
+      for (const [key, item] of name === '**' ? asDict(value).entries() : [[name, value] as const]) {
+        if (keywords.has(asString(key))) fail(`The argument "${key}" is given twice.`);
+        keywords.set(asString(key), item);
+      }
+    }
   }
   return {
     args,

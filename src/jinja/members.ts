@@ -1,9 +1,18 @@
-import { areEqual, order } from './operators.js';
+import { mapped } from './iteration.js';
+import { checkSize, spend, spendOnText } from './limits.js';
+import { areEqual, listLike, order } from './operators.js';
 import { print, represent } from './print.js';
-import { asInteger, entriesOf } from './signature.js';
-import { type Methods, methods, STRING_METHODS } from './string-methods.js';
-import { checkSize, fail, unsupported } from './template-error.js';
-import { Dict, isThing, isTrue, itemsOf, kindOf, tuple, Undefined, type Value } from './values.js';
+import { asInteger, entriesOf, type Methods, methods } from './signature.js';
+import { STRING_METHODS } from './string-methods.js';
+import { fail, unsupported } from './template-error.js';
+import { charactersOf } from './text.js';
+import { Dict, isNumeric, isThing, isTrue, itemsOf, kindOf, tuple, Undefined, type Value } from './values.js';
+
+/** Replaces items from an index on, and pays for moving those after them. */
+function splice(list: Value[], index: number, removed: number, ...added: Value[]): Value | undefined {
+  spend(Math.max(0, index < 0 ? Math.min(-index, list.length) : list.length - index) / 8);
+  return list.splice(index, removed, ...added)[0];
+}
 
 function indexIn(list: readonly Value[], value: Value): number {
   const index = list.findIndex((item) => areEqual(item, value));
@@ -27,22 +36,20 @@ const LIST_METHODS: Methods<Value[]> = new Map([
       for (const item of added) list.push(item);
       return null;
     },
-    'insert index value': (list, [index, value]) => void list.splice(asInteger(index), 0, value),
-    'remove value': (list, [value]) => void list.splice(indexIn(list, value), 1),
+    'insert index value': (list, [index, value]) => splice(list, asInteger(index), 0, value),
+    'remove value': (list, [value]) => void splice(list, indexIn(list, value), 1),
     'pop index?': (list, [index = -1n]) =>
-      list.at(asInteger(index)) === undefined
-        ? fail('The list has no such item.')
-        : list.splice(asInteger(index), 1)[0],
+      list.at(asInteger(index)) === undefined ? fail('The list has no such item.') : splice(list, asInteger(index), 1),
     'sort reverse?': (list, [reverse]) => void list.sort((a, b) => (isTrue(reverse) ? order(b, a) : order(a, b))),
-    reverse: (list) => void list.reverse(),
+    reverse: (list) => void itemsOf(list).reverse(),
     clear: (list) => void list.splice(0),
-    copy: (list) => [...list],
+    copy: (list) => [...itemsOf(list)],
   }),
 ]);
 
-/** Python's views of a dict can be looped over, but not indexed or printed as lists. */
-function view(items: Value[]): Value {
-  return { kind: 'view of a dict', items: () => items };
+/** Python's views of a dict follow its changes, and can be looped over, but not indexed or printed as lists. */
+function view(dict: Dict, partOf: (entry: readonly [Value, Value]) => Value): Value {
+  return { kind: 'view of a dict', items: () => dict.entries().map(partOf), each: () => mapped(dict.live(), partOf) };
 }
 
 function orElse(value: Value | undefined, fallback: Value): Value {
@@ -58,9 +65,9 @@ const DICT_METHODS: Methods<Dict> = new Map([
     },
   ],
   ...methods<Dict>({
-    keys: (dict) => view(itemsOf(dict)),
-    values: (dict) => view(dict.entries().map(([, value]) => value)),
-    items: (dict) => view(dict.entries().map((entry) => tuple([...entry]))),
+    keys: (dict) => view(dict, ([key]) => key),
+    values: (dict) => view(dict, ([, value]) => value),
+    items: (dict) => view(dict, (entry) => tuple([...entry])),
     'get key default?': (dict, [key, fallback = null]) => orElse(dict.get(key), fallback),
     'setdefault key default?': (dict, [key, fallback = null]) => {
       dict.set(key, orElse(dict.get(key), fallback));
@@ -76,7 +83,20 @@ const DICT_METHODS: Methods<Dict> = new Map([
   }),
 ]);
 
+/** Python has these too. Taken for undefined, they would render something else. */
+const LEFT_OUT = {
+  string: `casefold center encode expandtabs format_map isascii isdecimal isidentifier isprintable isspace istitle
+    maketrans rindex rpartition swapcase translate`.split(/\s+/),
+  number: `as_integer_ratio bit_count bit_length conjugate denominator from_bytes fromhex hex imag is_integer numerator
+    real to_bytes`.split(/\s+/),
+  dict: ['fromkeys', 'popitem'],
+};
+
 function methodOf(owner: Value, name: string): Value | undefined {
+  const leftOut = LEFT_OUT[isNumeric(owner) ? 'number' : owner instanceof Dict ? 'dict' : 'string'];
+  const isSpecial = name.startsWith('__') && name.endsWith('__');
+  if (isSpecial || typeof owner === 'function' || (leftOut.includes(name) && !Array.isArray(owner) && owner !== null))
+    unsupported(`"${name}" of a ${kindOf(owner)}`);
   if (typeof owner === 'string') return STRING_METHODS.get(name)?.(owner);
   if (Array.isArray(owner)) return (Object.isFrozen(owner) ? TUPLE_METHODS : LIST_METHODS).get(name)?.(owner);
   return owner instanceof Dict ? DICT_METHODS.get(name)?.(owner) : undefined;
@@ -85,6 +105,7 @@ function methodOf(owner: Value, name: string): Value | undefined {
 /** `owner.name`: a method or an attribute, or else an item. */
 export function attributeOf(owner: Value, name: string): Value {
   if (owner instanceof Undefined) return owner.fail();
+  spendOnText(name.length);
   const found = isThing(owner) ? owner.attribute?.(name) : methodOf(owner, name);
   if (found !== undefined) return found;
   const item = owner instanceof Dict ? owner.get(name) : isThing(owner) ? owner.item?.(name) : undefined;
@@ -97,19 +118,21 @@ export function attributeOf(owner: Value, name: string): Value {
 /** `owner[key]`: an item, or else a method or an attribute. */
 export function itemOf(owner: Value, key: Value): Value {
   if (owner instanceof Undefined) return owner.fail();
+  const index = typeof key === 'boolean' ? BigInt(key) : key;
   let found: Value | undefined;
   if (owner instanceof Dict) found = owner.get(key);
-  else if (isThing(owner)) found = owner.item?.(key);
-  else if (typeof key === 'bigint' && (typeof owner === 'string' || Array.isArray(owner)))
-    found = itemsOf(owner).at(Number(key));
+  else if (isThing(owner)) found = owner.item?.(index);
+  else if (typeof index === 'bigint' && (typeof owner === 'string' || Array.isArray(owner)))
+    found = (typeof owner === 'string' ? charactersOf(owner) : owner).at(Number(index));
   if (found !== undefined) return found;
   return typeof key === 'string' ? attributeOf(owner, key) : new Undefined(`[${print(key)}]`);
 }
 
 export function sliceOf(owner: Value, [from = null, to = null, by = null]: readonly Value[]): Value {
   if (owner instanceof Undefined) return owner.fail();
-  if (owner instanceof Dict) return fail('A dict cannot be sliced.');
-  const items = itemsOf(owner);
+  if (owner instanceof Dict || kindOf(owner) === 'range' || (isThing(owner) && !owner.item))
+    return fail(`A ${kindOf(owner)} cannot be sliced here.`, 'Use "| list" first.');
+  const items = typeof owner === 'string' ? charactersOf(owner) : Array.isArray(owner) ? owner : itemsOf(owner);
   const step = asInteger(by ?? 1n) || fail('The step of a slice cannot be 0.');
   const [lowest, highest] = step > 0 ? [0, items.length] : [-1, items.length - 1];
   function bound(value: Value, fallback: number): number {
@@ -118,6 +141,7 @@ export function sliceOf(owner: Value, [from = null, to = null, by = null]: reado
   }
   const [start, end] = [bound(from, step > 0 ? lowest : highest), bound(to, step > 0 ? highest : lowest)];
   const length = Math.max(0, Math.ceil((end - start) / step));
-  const taken = Array.from({ length }, (_, index) => items[start + index * step] as Value);
-  return typeof owner === 'string' ? taken.join('') : Object.isFrozen(owner) ? tuple(taken) : taken;
+  if (typeof items === 'string' && step === 1) return items.slice(start, end);
+  const taken = listLike(typeof owner === 'string' ? [] : owner, length, (index) => items[start + index * step]);
+  return typeof owner === 'string' ? taken.join('') : taken;
 }

@@ -1,15 +1,31 @@
 import { formatPercent } from './format.js';
-import { joined, print } from './print.js';
+import { each } from './iteration.js';
+import { checkSize, spend, spendOnText } from './limits.js';
+import { calculate } from './numbers.js';
+import { print } from './print.js';
 import { asString } from './signature.js';
-import { checkSize, fail } from './template-error.js';
-import { Dict, isNumeric, isThing, itemsOf, kindOf, tuple, Undefined, type Value } from './values.js';
+import { fail, unsupported } from './template-error.js';
+import { orderTexts, repeated, sought } from './text.js';
+import { Dict, isNumeric, isThing, kindOf, tuple, Undefined, type Value } from './values.js';
 
 function numberIn(value: Value): bigint | number | undefined {
   if (isThing(value)) return value.kind === 'decimal' ? value.rank : undefined;
   return typeof value === 'boolean' ? BigInt(value) : isNumeric(value) ? value : undefined;
 }
 
+/** A range, a row or the keys of a dict. Python has another rule of equality for each. */
+function isLikeList(value: Value): boolean {
+  return isThing(value) && value.items !== undefined && value.kind !== 'generator';
+}
+
 export function areEqual(a: Value, b: Value): boolean {
+  spend(1);
+  if (typeof a === 'string' && typeof b === 'string') {
+    if (a.length === b.length) spendOnText(a.length);
+    return a === b;
+  }
+  if (a !== b && (isLikeList(a) || isLikeList(b)) && [a, b].every((it) => isLikeList(it) || Array.isArray(it)))
+    unsupported(`Comparing a ${kindOf(a)} with a ${kindOf(b)}`, 'Use "| list" first.');
   const [x, y] = [numberIn(a), numberIn(b)];
   if (x !== undefined && y !== undefined) return x <= y && x >= y;
   if (a === b || kindOf(a) !== kindOf(b)) return a === b;
@@ -29,11 +45,13 @@ export function areEqual(a: Value, b: Value): boolean {
 export function order(a: Value, b: Value): number {
   const sign = <Rank>(x: Rank, y: Rank): number => (x < y ? -1 : x > y ? 1 : 0);
   const [x, y] = [numberIn(a), numberIn(b)];
+  spend(1);
+  if (Number.isNaN(x) || Number.isNaN(y)) unsupported('The order of a float that is not a number');
   if (x !== undefined && y !== undefined) return sign(x, y);
-  if (typeof a === 'string' && typeof b === 'string') return sign(a, b);
-  if (Array.isArray(a) && Array.isArray(b)) {
-    const index = a.findIndex((item, at) => at < b.length && !areEqual(item, b[at] as Value));
-    return index === -1 ? a.length - b.length : order(a[index] as Value, b[index] as Value);
+  if (typeof a === 'string' && typeof b === 'string') return orderTexts(a, b);
+  if (Array.isArray(a) && Array.isArray(b) && kindOf(a) === kindOf(b)) {
+    const index = a.findIndex((item, at) => at >= b.length || !areEqual(item, b[at] as Value));
+    return index === -1 || index >= b.length ? a.length - b.length : order(a[index] as Value, b[index] as Value);
   }
   return isThing(a) && isThing(b) && a.kind === b.kind && a.rank !== undefined
     ? sign(a.rank, b.rank)
@@ -41,8 +59,10 @@ export function order(a: Value, b: Value): number {
 }
 
 function contains(whole: Value, part: Value): boolean {
-  if (typeof whole === 'string') return whole.includes(asString(part));
-  return whole instanceof Dict ? whole.get(part) !== undefined : itemsOf(whole).some((item) => areEqual(item, part));
+  if (typeof whole === 'string') return whole.includes(sought(asString(part), whole));
+  if (whole instanceof Dict) return whole.get(part) !== undefined;
+  for (const item of each(whole)) if (areEqual(item, part)) return true;
+  return false;
 }
 
 export const COMPARISONS: Readonly<Record<string, (a: Value, b: Value) => boolean>> = {
@@ -57,52 +77,31 @@ export const COMPARISONS: Readonly<Record<string, (a: Value, b: Value) => boolea
 };
 
 export function operate(operator: string, a: Value, b: Value): Value {
-  if (operator === '~') return joined([print(a), print(b)], '');
-  if (isNumeric(a) && isNumeric(b)) {
-    if (/[/%]/.test(operator) && !b) fail('Division by zero.');
-    const isWhole =
-      typeof a !== 'number' && typeof b !== 'number' && operator !== '/' && (operator !== '**' || Number(b) >= 0);
-    return isWhole ? onIntegers(operator, BigInt(a), BigInt(b)) : onFloats(operator, Number(a), Number(b));
-  }
+  if (operator === '~') return operate('+', print(a), print(b));
+  if (isNumeric(a) && isNumeric(b)) return calculate(operator, a, b);
   if (operator === '%' && typeof a === 'string') return formatPercent(a, b);
   if (operator === '*' && (typeof a === 'bigint' || typeof b === 'bigint')) {
     const [times, part] = typeof a === 'bigint' ? [Number(a), b] : [Number(b), a];
-    if (typeof part === 'string' || Array.isArray(part)) {
-      checkSize(Math.max(1, part.length) * times);
-      return concatenate(part, Array(Math.max(0, times)).fill(part));
-    }
+    if (typeof part === 'string') return repeated(part, times);
+    if (Array.isArray(part)) return listLike(part, part.length * Math.max(0, times), (at) => part[at % part.length]);
   }
-  if (operator === '+' && (typeof a === 'string' || Array.isArray(a)) && kindOf(a) === kindOf(b)) {
-    checkSize(a.length + (b as typeof a).length);
-    return concatenate(a, [a, b]);
+  if (operator === '+' && typeof a === 'string' && typeof b === 'string') {
+    checkSize(a.length + b.length);
+    return a + b;
   }
+  if (operator === '+' && Array.isArray(a) && Array.isArray(b) && kindOf(a) === kindOf(b))
+    return listLike(a, a.length + b.length, (at) => (at < a.length ? a[at] : b[at - a.length]));
   const sum = (operator === '+' || operator === '-') && isThing(a) ? a.add?.(b, operator === '+' ? 1 : -1) : undefined;
   return sum ?? refuse(operator, a, b);
 }
 
-function concatenate(like: string | Value[], parts: Value[]): Value {
-  if (typeof like === 'string') return parts.join('');
-  return Object.isFrozen(like) ? tuple(parts.flat()) : parts.flat();
-}
-
-const MOST_BITS = 16_384;
-
-function onIntegers(operator: string, a: bigint, b: bigint): bigint {
-  if (operator === '+' || operator === '-') return operator === '+' ? a + b : a - b;
-  if (operator === '*' || operator === '**') {
-    const bits = (value: bigint): number => (value < 0 ? -value : value).toString(2).length - 1;
-    if ((operator === '*' ? bits(a) + bits(b) : bits(a) * Number(b)) > MOST_BITS) fail('The number is too large.');
-    return operator === '*' ? a * b : a ** b;
-  }
-  // Python rounds a quotient down, so a remainder has the sign of the divisor.
-  const remainder = ((a % b) + b) % b;
-  return operator === '%' ? remainder : (a - remainder) / b;
-}
-
-function onFloats(operator: string, a: number, b: number): number {
-  const remainder = a % b !== 0 && a < 0 !== b < 0 ? (a % b) + b : a % b || 0 * b;
-  const results = { '+': a + b, '-': a - b, '*': a * b, '/': a / b, '**': a ** b, '%': remainder };
-  return operator === '//' ? Math.round((a - remainder) / b) : results[operator as keyof typeof results];
+/** A new list, or a new tuple if the model is one. */
+export function listLike(model: Value, length: number, itemAt: (index: number) => Value | undefined): Value[] {
+  checkSize(length);
+  spend(length);
+  const items: Value[] = [];
+  for (let index = 0; index < length; index++) items.push(itemAt(index) as Value);
+  return kindOf(model) === 'list' ? items : tuple(items);
 }
 
 function refuse(operator: string, a: Value, b: Value): never {

@@ -1,4 +1,6 @@
+import { wholeNumber } from './numbers.js';
 import type { Applied, Argument, Expression } from './syntax.js';
+import { unsupported } from './template-error.js';
 import type { Tokens } from './tokens.js';
 
 type Parse = (tokens: Tokens) => Expression;
@@ -117,10 +119,13 @@ export function parseItems<Item>(tokens: Tokens, closer: string, parseItem: () =
 }
 
 function parseArguments(tokens: Tokens): Argument[] {
+  let isPastPlaces = false;
   return parseItems(tokens, ')', () => {
     const isKeyword = tokens.peek().kind === 'name' && tokens.sees('=', 1);
     const name = isKeyword || tokens.sees('*') || tokens.sees('**') ? tokens.take().text : undefined;
     if (isKeyword) tokens.take();
+    if (name) isPastPlaces = true;
+    else if (isPastPlaces) tokens.unexpected('a named argument');
     return { name, value: parseExpression(tokens) };
   });
 }
@@ -145,10 +150,10 @@ function parsePrimary(tokens: Tokens): Expression {
   }
   if (kind === 'integer' || kind === 'float') {
     const digits = tokens.take().text.replaceAll('_', '');
-    return { kind: 'literal', value: kind === 'integer' ? BigInt(digits) : Number(digits), at };
+    return { kind: 'literal', value: kind === 'integer' ? wholeNumber(digits) : Number(digits), at };
   }
   if (kind !== 'name') tokens.unexpected('a value');
-  tokens.names.push(tokens.take().text);
+  tokens.lastUses.set(tokens.take().text, at);
   const constant = CONSTANTS.get(text);
   return constant === undefined ? { kind: 'name', name: text, at } : { kind: 'literal', value: constant, at };
 }
@@ -173,8 +178,9 @@ const ESCAPES: Readonly<Record<string, string>> = {
 /** As in Python, a backslash that starts no escape stays. */
 function unescaped(text: string): string {
   return text.replace(
-    /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-7]{1,3}|[abfnrtv\n\\'"])/g,
-    (_, code: string) => {
+    /\\(?:(x[\da-fA-F]{2}|u(?![dD][^0-7])[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-7]{1,3}|[abfnrtv\n\\'"])|[xuUN\x80-\uffff])/g,
+    (written, code: string | undefined) => {
+      if (code === undefined) return unsupported(`This "${written}" in a string`, 'For a backslash, write two.');
       if (/^\d/.test(code)) return String.fromCodePoint(Number.parseInt(code, 8));
       return code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code);
     },

@@ -1,5 +1,6 @@
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located } from '../diagnostics/place.js';
+import { checkDepth } from './limits.js';
 import {
   parseApplied,
   parseCondition,
@@ -9,15 +10,19 @@ import {
   parseTuple,
 } from './parse-expression.js';
 import type { Applied, Body, Expression, MacroSyntax, Statement, Template } from './syntax.js';
-import { fail } from './template-error.js';
+import { fail, TemplateError } from './template-error.js';
 import { Tokens } from './tokens.js';
 
 /** Throws a TemplateError at the first mistake. */
 export function parseTemplate(source: Located): Template {
+  let tokens: Tokens | undefined;
   try {
-    return { body: parseBody(new Tokens(source), []), placeOf: source.placeOf };
+    tokens = new Tokens(source);
+    return { body: parseBody(tokens, []), placeOf: source.placeOf };
   } catch (error) {
-    if (error instanceof RangeError) fail('The Jinja is nested too deeply.', undefined, source.placeOf());
+    const place = source.placeOf(tokens?.peek(-1).at);
+    if (error instanceof RangeError) fail('The Jinja is too long or too deeply nested.', undefined, place);
+    if (error instanceof TemplateError) error.place ??= place;
     throw error;
   }
 }
@@ -61,7 +66,10 @@ function parseBlock(tokens: Tokens, tag: Tag): Body {
 function parseBranch(tokens: Tokens, tag: Tag, otherEnds: readonly string[]): Body {
   tokens.skip(':');
   tokens.close();
-  return parseBody(tokens, [...otherEnds, `end${tag.name}`], tag);
+  checkDepth(++tokens.depth, 'Blocks');
+  const body = parseBody(tokens, [...otherEnds, `end${tag.name}`], tag);
+  tokens.depth--;
+  return body;
 }
 
 function parseElse(tokens: Tokens, tag: Tag): Body {
@@ -123,9 +131,12 @@ function parseParameters(tokens: Tokens): MacroSyntax['parameters'] {
 }
 
 function parseMacroBody(tokens: Tokens, tag: Tag, name: string, parameters: MacroSyntax['parameters']): MacroSyntax {
-  const before = tokens.names.length;
+  const start = tokens.peek().at;
   const body = parseBlock(tokens, tag);
-  return { at: tag.at, name, parameters, body, reads: new Set(tokens.names.slice(before)) };
+  const reads = ['varargs', 'kwargs', 'caller'].filter(
+    (it) => (tokens.lastUses.get(it) ?? -1) > start && !parameters.some((parameter) => parameter.name === it),
+  );
+  return { at: tag.at, name, parameters, body, reads: new Set(reads) };
 }
 
 /** dbt's `{% test x %}` is a macro named `test_x`. */

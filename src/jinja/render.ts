@@ -1,13 +1,14 @@
 import type { Located } from '../diagnostics/place.js';
-import { callOf, evaluate, evaluateCall } from './evaluate.js';
-import { applyFilter } from './filters.js';
-import { loopAt } from './globals.js';
+import { evaluate, evaluateCall, filtered } from './evaluate.js';
+import { each, where } from './iteration.js';
+import { checkSize, spend, spendOnText, within } from './limits.js';
+import { Loop } from './loop.js';
 import { print } from './print.js';
 import type { Scope } from './scope.js';
 import { matchArguments } from './signature.js';
 import type { Body, Expression, MacroSyntax, Statement } from './syntax.js';
-import { checkSize, fail } from './template-error.js';
-import { type Callable, isThing, isTrue, itemsOf, tuple, Undefined, type Value } from './values.js';
+import { fail, unsupported } from './template-error.js';
+import { type Callable, isThing, isTrue, itemsOf, kindOf, lengthOf, tuple, Undefined, type Value } from './values.js';
 
 /** Thrown by dbt's `return()`, and caught by the macro that it ends. */
 export class Returned {
@@ -25,15 +26,15 @@ class Output {
 
   write(text: string, at: number, isCopied = false): void {
     checkSize(this.text.length + text.length);
-    this.pieces.push({ start: this.text.length, at, isCopied });
+    spendOnText(text.length);
+    if (text) this.pieces.push({ start: this.text.length, at, isCopied });
     this.text += text;
   }
 }
 
 /** The template's text. An error found in it later still points at what the user wrote. */
 export function render(scope: Scope): Located {
-  const output = new Output();
-  execute(scope.template.body, scope, output);
+  const output = within(scope.run.budget, () => capture(scope.template.body, scope));
   return {
     text: output.text,
     placeOf(index = 0) {
@@ -46,7 +47,8 @@ export function render(scope: Scope): Located {
 /** Like `render`, but a template that is one expression gives that value, whatever its type. */
 export function renderValue(scope: Scope): Value {
   const [only, second] = scope.template.body;
-  return only?.kind === 'output' && !second ? evaluate(only.value, scope) : render(scope).text;
+  if (only?.kind !== 'output' || second) return render(scope).text;
+  return within(scope.run.budget, () => evaluate(only.value, scope));
 }
 
 export function macroOf({ name, parameters, body, reads }: MacroSyntax, outer: Scope): Callable {
@@ -54,19 +56,25 @@ export function macroOf({ name, parameters, body, reads }: MacroSyntax, outer: S
   return (call) => {
     const scope = outer.inner();
     const keywords = new Map(call.keywords);
-    const caller = reads.has('caller') ? keywords.get('caller') : undefined;
-    if (caller && keywords.delete('caller')) scope.variables.set('caller', caller);
+    if (reads.has('caller')) {
+      scope.variables.set('caller', keywords.get('caller') ?? new Undefined('caller'));
+      keywords.delete('caller');
+    }
     const { values, varargs, kwargs } = matchArguments(name, names, { args: call.args, keywords }, (it) =>
       reads.has(it),
     );
-    scope.variables.set('varargs', tuple(varargs)).set('kwargs', kwargs);
-    for (const [index, { name: parameter, fallback }] of parameters.entries()) {
-      const missing = (): Value =>
-        fallback ? evaluate(fallback, scope) : new Undefined(parameter, () => `"${name}" was called without it.`);
-      scope.variables.set(parameter, values[index] === undefined ? missing() : values[index]);
+    if (reads.has('varargs')) scope.variables.set('varargs', tuple(varargs));
+    if (reads.has('kwargs')) scope.variables.set('kwargs', kwargs);
+    // A default sees every parameter, so `schema=schema` does not reach the global of that name.
+    for (const [index, parameter] of names.entries()) {
+      const given = values[index];
+      const hint = (): string => `"${name}" was called without it.`;
+      scope.variables.set(parameter, given === undefined ? new Undefined(parameter, hint) : given);
     }
+    for (const [index, { name: parameter, fallback }] of parameters.entries())
+      if (fallback && values[index] === undefined) scope.variables.set(parameter, evaluate(fallback, scope));
     try {
-      return capture(body, scope);
+      return capture(body, scope).text;
     } catch (thrown) {
       if (thrown instanceof Returned) return thrown.value;
       throw thrown;
@@ -74,17 +82,19 @@ export function macroOf({ name, parameters, body, reads }: MacroSyntax, outer: S
   };
 }
 
-function capture(body: Body, scope: Scope): string {
+function capture(body: Body, scope: Scope): Output {
   const output = new Output();
-  execute(body, scope, output);
-  return output.text;
+  const jump = execute(body, scope, output);
+  if (jump) unsupported(`"${jump.kind}" that is not directly inside a loop`, undefined, scope.placeOf(jump.at));
+  return output;
 }
 
-type Jump = 'break' | 'continue' | undefined;
+type Jump = (Statement & { kind: 'break' | 'continue' }) | undefined;
 
 function execute(body: Body, scope: Scope, output: Output): Jump {
   for (const statement of body) {
     try {
+      spend(1);
       const jump = executeOne(statement, scope, output);
       if (jump) return jump;
     } catch (error) {
@@ -114,15 +124,13 @@ function executeOne(node: Statement, scope: Scope, output: Output): Jump {
       return loop(node, scope, output);
     case 'break':
     case 'continue':
-      return node.kind;
+      return node;
     case 'set':
       return void assign(node.target, evaluate(node.value, scope), scope);
     case 'capture': {
-      const text = capture(node.body, scope.inner());
-      const value = node.filters.reduce<Value>(
-        (it, filter) => applyFilter(filter.name, it, callOf(filter, scope)),
-        text,
-      );
+      const inner = scope.inner();
+      const { text } = capture(node.body, inner);
+      const value = node.filters.reduce<Value>((it, filter) => filtered(it, filter, inner), text);
       return void (node.target ? assign(node.target, value, scope) : output.write(print(value), node.at));
     }
     case 'with': {
@@ -131,7 +139,7 @@ function executeOne(node: Statement, scope: Scope, output: Output): Jump {
       return execute(node.body, inner, output);
     }
     case 'macro':
-      return void scope.variables.set(node.macro.name, macroOf(node.macro, scope));
+      return void scope.set(node.macro.name, macroOf(node.macro, scope));
     case 'call':
       return void output.write(print(evaluateCall(node.call, scope, macroOf(node.caller, scope))), node.at);
     default:
@@ -147,19 +155,24 @@ function loop(node: Statement & { kind: 'for' }, scope: Scope, output: Output): 
     return inner;
   }
   const { test } = node;
-  const all = itemsOf(evaluate(node.items, scope));
-  const items = test ? all.filter((item) => isTrue(evaluate(test, turn(item)))) : all;
-  if (items.length === 0) return execute(node.otherwise, scope.inner(), output);
-  for (const [index, item] of items.entries()) {
+  const all = evaluate(node.items, scope);
+  const turns = test
+    ? new Loop(where(each(all), (item) => isTrue(evaluate(test, turn(item)))))
+    : new Loop(each(all), kindOf(all) === 'generator' ? undefined : () => lengthOf(all));
+  // Jinja runs the `else` unless some turn reached the end of the body.
+  let hasFinishedTurn = false;
+  for (let item = turns.advance(); item !== undefined; item = turns.advance()) {
     const inner = turn(item);
-    inner.variables.set('loop', loopAt(items, index));
-    if (execute(node.body, inner, output) === 'break') break;
+    inner.variables.set('loop', turns);
+    const jump = execute(node.body, inner, output);
+    if (jump?.kind === 'break') break;
+    hasFinishedTurn ||= !jump;
   }
-  return undefined;
+  return hasFinishedTurn ? undefined : execute(node.otherwise, scope.inner(), output);
 }
 
 function assign(target: Expression, value: Value, scope: Scope): void {
-  if (target.kind === 'name') scope.variables.set(target.name, value);
+  if (target.kind === 'name') scope.set(target.name, value);
   else if (target.kind === 'tuple') {
     const items = itemsOf(value);
     if (items.length !== target.items.length)

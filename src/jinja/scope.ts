@@ -1,7 +1,9 @@
 import type { Place } from '../diagnostics/place.js';
-import { JINJA_GLOBALS } from './globals.js';
+import { jinjaGlobal } from './globals.js';
+import { Budget, HEAVY_STEP, spend } from './limits.js';
+import { Markup } from './markup.js';
 import type { Template } from './syntax.js';
-import { fail, TemplateError } from './template-error.js';
+import { fail, TemplateError, unsupported } from './template-error.js';
 import { Undefined, type Value } from './values.js';
 
 /** What the program gives to a template. */
@@ -10,7 +12,6 @@ export interface Globals {
   hintFor(name: string): string | undefined;
 }
 
-const MOST_STEPS = 2_000_000;
 const DEEPEST_CALL = 200;
 
 /** One rendering, across all the macros that it calls. */
@@ -20,11 +21,12 @@ export class Run {
   onUndefinedPrinted: (name: string, place: Place) => void = () => {};
   /** The calls under way that the user wrote, the outermost first. */
   readonly calls: Place[] = [];
-  #steps = 0;
+  readonly budget = new Budget();
+  readonly markup = new Markup();
 
   /** Counts a turn of a loop, or a call. */
   step(): void {
-    if (++this.#steps > MOST_STEPS) fail('The template is past the limit of 2 million calls and turns of loops.');
+    spend(HEAVY_STEP);
     if (this.calls.length > DEEPEST_CALL) fail(`Macros call each other over ${DEEPEST_CALL} deep.`);
   }
 }
@@ -35,6 +37,8 @@ export class Scope {
   readonly template: Template;
   readonly variables = new Map<string, Value>();
   readonly #outer: Scope | Globals;
+  /** The globals read so far, and whether that was only inside inner scopes. */
+  #globalsRead: Map<string, boolean> | undefined;
 
   constructor(run: Run, template: Template, outer: Scope | Globals) {
     this.run = run;
@@ -47,11 +51,30 @@ export class Scope {
   }
 
   lookUp(name: string): Value {
-    if (this.variables.has(name)) return this.variables.get(name) as Value;
-    const outer = this.#outer;
-    const value = outer.lookUp(name);
-    if (value !== undefined) return value;
-    return JINJA_GLOBALS.get(name) ?? new Undefined(name, () => (outer as Globals).hintFor(name));
+    const passed: Scope[] = [];
+    let outer: Scope | Globals = this;
+    for (; outer instanceof Scope; outer = outer.#outer) {
+      const own = outer.variables.get(name);
+      if (own !== undefined) return own;
+      passed.push(outer);
+      spend(1 / 4);
+    }
+    const globals = outer;
+    const given = globals.lookUp(name);
+    const value = given === undefined ? jinjaGlobal(name) : given;
+    if (value === undefined) return new Undefined(name, () => globals.hintFor(name));
+    for (const scope of passed) {
+      scope.#globalsRead ??= new Map();
+      scope.#globalsRead.set(name, scope !== this && scope.#globalsRead.get(name) !== false);
+    }
+    return value;
+  }
+
+  set(name: string, value: Value): void {
+    // Jinja looks ahead for the names that a scope sets, and may hide such a global from the blocks before the `set`.
+    if (this.#globalsRead?.get(name))
+      unsupported(`Setting "${name}" after a block has read the built-in "${name}"`, 'Give the variable another name.');
+    this.variables.set(name, value);
   }
 
   /** Inside a built-in macro, the place of the user's call. */

@@ -1,4 +1,5 @@
 import { suggest } from '../diagnostics/nearest-name.js';
+import { checkSize, spend, spendOnText } from './limits.js';
 import { fail } from './template-error.js';
 import { type Call, type Callable, Dict, itemsOf, kindOf, Undefined, type Value } from './values.js';
 
@@ -13,6 +14,7 @@ export function matchArguments(
     fail(
       `"${owner}" takes at most ${names.length} ${names.length === 1 ? 'argument' : 'arguments'}, not ${args.length}.`,
     );
+  spend(args.length + names.length * (1 + keywords.size / 16));
   const values: (Value | undefined)[] = args.slice(0, names.length);
   const kwargs = new Dict();
   for (const [name, value] of keywords) {
@@ -33,8 +35,28 @@ export function native(signature: string, run: (values: Arguments, call: Call) =
     const { values } = matchArguments(owner, names, call);
     const missing = parameters.find((name, index) => !name.endsWith('?') && values[index] === undefined);
     if (missing) fail(`"${owner}" needs its argument "${missing}".`);
+    for (const value of values) if (typeof value === 'string') spendOnText(value.length);
     return run(values as Arguments, call) ?? null;
   };
+}
+
+export type Methods<Owner> = ReadonlyMap<string, (owner: Owner) => Callable>;
+
+/** Methods by their signatures. */
+export function methods<Owner>(
+  table: Record<string, (owner: Owner, values: Arguments) => Value | undefined>,
+): [string, (owner: Owner) => Callable][] {
+  return Object.entries(table).map(([signature, run]) => [
+    signature.split(' ')[0] as string,
+    (owner) =>
+      native(signature, (values) => {
+        spend(4);
+        if (typeof owner === 'string') spendOnText(owner.length);
+        const result = run(owner, values);
+        if (typeof result === 'string') checkSize(result.length);
+        return result;
+      }),
+  ]);
 }
 
 /** An optional argument that was left out is undefined, so it is read with a default. */
@@ -57,7 +79,9 @@ export function asDict(value: Value): Dict {
 }
 
 /** The entries that `dict(...)` and `update(...)` are given. */
-export function entriesOf({ args: [first = []], keywords }: Call): (readonly [Value, Value])[] {
+export function entriesOf({ args: [first = [], second], keywords }: Call): (readonly [Value, Value])[] {
+  if (first instanceof Undefined) first.fail();
+  if (second !== undefined) fail('Expected one dict, and found more.');
   const pairs = first instanceof Dict ? first.entries() : itemsOf(first).map(itemsOf);
   if (pairs.some((pair) => pair.length !== 2)) fail('Expected a dict, or pairs of a key and a value.');
   return [...(pairs as [Value, Value][]), ...keywords];

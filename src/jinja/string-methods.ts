@@ -1,62 +1,81 @@
 import { formatBraces } from './format.js';
-import { joined } from './print.js';
-import { type Arguments, asInteger, asString, native } from './signature.js';
-import { checkSize, fail } from './template-error.js';
-import { type Callable, itemsOf, tuple, type Value } from './values.js';
+import { each } from './iteration.js';
+import { spend } from './limits.js';
+import { asInteger, asString, type Methods, methods } from './signature.js';
+import { fail, unsupported } from './template-error.js';
+import {
+  capitalize,
+  charactersOf,
+  holds,
+  isLower,
+  isUpper,
+  joined,
+  linesOf,
+  repeated,
+  replace,
+  SPACES,
+  sought,
+  strip,
+} from './text.js';
+import { itemsOf, kindOf, tuple, type Value } from './values.js';
 
-export type Methods<Owner> = ReadonlyMap<string, (owner: Owner) => Callable>;
+const WORD = new RegExp(`[^${SPACES}]+`, 'g');
 
-/** Methods by their signatures. */
-export function methods<Owner>(
-  table: Record<string, (owner: Owner, values: Arguments) => Value | undefined>,
-): [string, (owner: Owner) => Callable][] {
-  return Object.entries(table).map(([signature, run]) => [
-    signature.split(' ')[0] as string,
-    (owner) => native(signature, (values) => run(owner, values)),
-  ]);
-}
-
-export function strip(text: string, characters: Value, start = true, end = true): string {
-  const all = [...text];
-  const isKept = (it: string): boolean => (characters === null ? /\S/.test(it) : !asString(characters).includes(it));
-  if (!all.some(isKept)) return '';
-  return all.slice(start ? all.findIndex(isKept) : 0, end ? all.findLastIndex(isKept) + 1 : undefined).join('');
-}
-
-export function replace(text: string, old: string, replacement: string, count: number): string {
-  const parts = old ? text.split(old) : ['', ...text, ''];
-  const rest = count < 0 ? [] : parts.splice(count + 1);
-  return [joined(parts, replacement), ...rest].join(old);
-}
-
-export function capitalize(text: string): string {
-  return text.toLowerCase().replace(/^./su, (first) => first.toUpperCase());
+function splitAtSpaces(text: string, most: number, fromEnd: boolean): string[] {
+  const words = text.match(WORD) ?? [];
+  spend(words.length * 2);
+  if (most < 0 || words.length <= most) return words;
+  const taken = fromEnd ? words.slice(words.length - most).reverse() : words.slice(0, most);
+  let rest = strip(text, null, fromEnd ? 'end' : 'start');
+  for (const { length } of taken)
+    rest = fromEnd ? strip(rest.slice(0, -length), null, 'end') : strip(rest.slice(length), null, 'start');
+  return fromEnd ? [rest, ...taken.reverse()] : [...taken, rest];
 }
 
 function split(text: string, separator: Value, most: number, fromEnd: boolean): string[] {
-  if (separator === '') fail('The separator is empty.');
-  const parts = separator === null ? (text.match(/\S+/g) ?? []) : text.split(asString(separator));
-  if (most < 0 || parts.length <= most + (separator === null ? 0 : 1)) return parts;
-  const taken = fromEnd ? parts.splice(parts.length - most) : parts.splice(0, most);
-  const rest =
-    separator === null
-      ? text.replace(new RegExp(fromEnd ? `(\\s+\\S+){${most}}\\s*$` : `^\\s*(\\S+\\s+){${most}}`), '')
-      : parts.join(asString(separator));
-  return fromEnd ? [rest, ...taken] : [...taken, rest];
+  if (separator === null) return splitAtSpaces(text, most, fromEnd);
+  const mark = sought(asString(separator), text) || fail('The separator is empty.');
+  const parts: string[] = [];
+  let rest = text;
+  while (parts.length !== most) {
+    const at = fromEnd ? rest.lastIndexOf(mark) : rest.indexOf(mark);
+    if (at === -1) break;
+    spend(2);
+    const [before, after] = [rest.slice(0, at), rest.slice(at + mark.length)];
+    parts.push(fromEnd ? after : before);
+    rest = fromEnd ? before : after;
+  }
+  parts.push(rest);
+  return fromEnd ? parts.reverse() : parts;
 }
 
 function padding(text: string, width: Value, fill: Value): string {
-  checkSize(asInteger(width));
-  return asString(fill).repeat(Math.max(0, asInteger(width) - [...text].length));
+  if (charactersOf(asString(fill)).length !== 1) fail('The padding must be one character.');
+  return repeated(asString(fill), asInteger(width) - charactersOf(text).length);
 }
 
-/** Python counts characters where JavaScript counts halves of some. */
-function position(text: string, index: number): bigint {
-  return BigInt(index === -1 ? -1 : [...text.slice(0, index)].length);
+function position(text: string, part: Value, search: 'indexOf' | 'lastIndexOf' = 'indexOf'): bigint {
+  const index = text[search](sought(asString(part), text));
+  return BigInt(index === -1 ? -1 : charactersOf(text.slice(0, index)).length);
 }
 
-function anyOf(value: Value): string[] {
-  return (Array.isArray(value) ? value : [value]).map(asString);
+function stripping(sides: 'start' | 'end' | 'both'): (text: string, values: readonly Value[]) => string {
+  return (text, [characters = null]) => strip(text, characters === null ? null : asString(characters), sides);
+}
+
+function title(text: string): string {
+  spend(text.length * 2);
+  return text.replace(/\p{Cased}+/gu, capitalize);
+}
+
+/** Python's tables of digits, such as "²" and "四", are not JavaScript's. */
+function isDigits(text: string): boolean {
+  if (/\P{ASCII}/u.test(text) && !holds(text, /[^\p{N}\p{Lo}]/u)) unsupported('A test for digits beyond ASCII');
+  return text !== '' && !/\D/.test(text);
+}
+
+function anyOf(value: Value, text: string): string[] {
+  return (kindOf(value) === 'tuple' ? itemsOf(value) : [value]).map((it) => sought(asString(it), text));
 }
 
 export const STRING_METHODS: Methods<string> = new Map([
@@ -65,38 +84,38 @@ export const STRING_METHODS: Methods<string> = new Map([
     lower: (text) => text.toLowerCase(),
     upper: (text) => text.toUpperCase(),
     capitalize,
-    title: (text) => text.replace(/\p{LC}+/gu, capitalize),
-    'strip chars?': (text, [characters = null]) => strip(text, characters),
-    'lstrip chars?': (text, [characters = null]) => strip(text, characters, true, false),
-    'rstrip chars?': (text, [characters = null]) => strip(text, characters, false, true),
+    title,
+    'strip chars?': stripping('both'),
+    'lstrip chars?': stripping('start'),
+    'rstrip chars?': stripping('end'),
     'replace old new count?': (text, [old, by, count = -1n]) =>
       replace(text, asString(old), asString(by), asInteger(count)),
     'split sep? maxsplit?': (text, [separator = null, most = -1n]) => split(text, separator, asInteger(most), false),
     'rsplit sep? maxsplit?': (text, [separator = null, most = -1n]) => split(text, separator, asInteger(most), true),
-    splitlines: (text) => (text ? text.replace(/(\r\n|[\r\n])$/, '').split(/\r\n|[\r\n]/) : []),
+    splitlines: linesOf,
     'partition sep': (text, [separator]) => {
-      const [head = '', tail] = split(text, separator, 1, false);
+      const [head = '', tail] = split(text, asString(separator), 1, false);
       return tuple([head, tail === undefined ? '' : separator, tail ?? '']);
     },
-    'join items': (text, [items]) => joined(itemsOf(items).map(asString), text),
-    'startswith prefix': (text, [prefix]) => anyOf(prefix).some((it) => text.startsWith(it)),
-    'endswith suffix': (text, [suffix]) => anyOf(suffix).some((it) => text.endsWith(it)),
+    'join items': (text, [items]) => joined(each(items), text, asString),
+    'startswith prefix': (text, [prefix]) => anyOf(prefix, text).some((it) => text.startsWith(it)),
+    'endswith suffix': (text, [suffix]) => anyOf(suffix, text).some((it) => text.endsWith(it)),
     'removeprefix prefix': (text, [it]) => text.slice(text.startsWith(asString(it)) ? asString(it).length : 0),
     'removesuffix suffix': (text, [it]) =>
       text.endsWith(asString(it)) ? text.slice(0, text.length - asString(it).length) : text,
-    'find sub': (text, [part]) => position(text, text.indexOf(asString(part))),
-    'rfind sub': (text, [part]) => position(text, text.lastIndexOf(asString(part))),
-    'index sub': (text, [part]) =>
-      text.includes(asString(part)) ? position(text, text.indexOf(asString(part))) : fail('The text was not found.'),
-    'count sub': (text, [part]) => BigInt(part === '' ? [...text].length + 1 : text.split(asString(part)).length - 1),
+    'find sub': (text, [part]) => position(text, part),
+    'rfind sub': (text, [part]) => position(text, part, 'lastIndexOf'),
+    'index sub': (text, [part]) => (position(text, part) < 0 ? fail('The text was not found.') : position(text, part)),
+    'count sub': (text, [part]) =>
+      BigInt(part === '' ? charactersOf(text).length + 1 : split(text, asString(part), -1, false).length - 1),
     'zfill width': (text, [width]) => text.replace(/^[-+]?/, (sign) => sign + padding(text, width, '0')),
     'ljust width fill?': (text, [width, fill = ' ']) => text + padding(text, width, fill),
     'rjust width fill?': (text, [width, fill = ' ']) => padding(text, width, fill) + text,
-    isdigit: (text) => /^\p{Nd}+$/u.test(text),
-    isnumeric: (text) => /^\p{N}+$/u.test(text),
-    isalpha: (text) => /^\p{L}+$/u.test(text),
-    isalnum: (text) => /^[\p{L}\p{N}]+$/u.test(text),
-    islower: (text) => /\p{Ll}/u.test(text) && !/\p{Lu}/u.test(text),
-    isupper: (text) => /\p{Lu}/u.test(text) && !/\p{Ll}/u.test(text),
+    isdigit: isDigits,
+    isnumeric: isDigits,
+    isalpha: (text) => text !== '' && !holds(text, /\P{L}/u),
+    isalnum: (text) => text !== '' && !holds(text, /[^\p{L}\p{N}]/u),
+    islower: isLower,
+    isupper: isUpper,
   }),
 ]);

@@ -22,10 +22,3 @@ export function fail(message: string, hint?: string, place?: Place): never {
 export function unsupported(what: string, hint?: string, place?: Place): never {
   return fail(`${what} is not supported.`, hint, place);
 }
-
-const MOST_ITEMS = 10_000_000;
-
-/** Called before text or a list of this size is made. */
-export function checkSize(size: number | bigint): void {
-  if (size > MOST_ITEMS) fail('The template makes text or a list past the limit of 10 million characters or items.');
-}

@@ -1,7 +1,8 @@
 import { suggest } from '../diagnostics/nearest-name.js';
 import { areEqual, COMPARISONS, operate } from './operators.js';
 import { print } from './print.js';
-import { fail } from './template-error.js';
+import { fail, unsupported } from './template-error.js';
+import { isLower, isUpper } from './text.js';
 import { Dict, isNumeric, isThing, kindOf, Undefined, type Value } from './values.js';
 
 type Test = (value: Value, other: Value) => boolean;
@@ -10,6 +11,14 @@ const leaves = (value: Value, divisor: Value, remainder: bigint): boolean =>
   areEqual(operate('%', value, divisor), remainder);
 const isCollection = (value: Value): boolean =>
   typeof value === 'string' || Array.isArray(value) || value instanceof Dict || value instanceof Undefined;
+/** Whether two equal strings or numbers are one object is up to Python's implementation. */
+function isSame(value: Value, other: Value): boolean {
+  const isCertain = value !== other || !['string', 'bigint', 'number'].includes(typeof value);
+  return isCertain && kindOf(other) !== 'tuple'
+    ? value === other
+    : unsupported(`"sameas" on a ${kindOf(other)}`, 'Use "==".');
+}
+
 const ALIASES = {
   eq: '==',
   equalto: '==',
@@ -40,13 +49,14 @@ const TESTS = new Map<string, Test>(
     mapping: (value) => value instanceof Dict || kindOf(value) === 'relation',
     sequence: (value) => isCollection(value) || (isThing(value) && Boolean(value.items && value.item)),
     iterable: (value) => isCollection(value) || (isThing(value) && Boolean(value.items)),
-    callable: (value) => typeof value === 'function' || value instanceof Undefined,
-    sameas: (value, other) => value === other,
+    callable: (value) =>
+      typeof value === 'function' || value instanceof Undefined || (isThing(value) && Boolean(value.call)),
+    sameas: isSame,
     even: (value) => leaves(value, 2n, 0n),
     odd: (value) => leaves(value, 2n, 1n),
     divisibleby: (value, divisor) => leaves(value, divisor, 0n),
-    lower: (value) => /\p{Ll}/u.test(print(value)) && !/\p{Lu}/u.test(print(value)),
-    upper: (value) => /\p{Lu}/u.test(print(value)) && !/\p{Ll}/u.test(print(value)),
+    lower: (value) => isLower(print(value)),
+    upper: (value) => isUpper(print(value)),
   } satisfies Record<string, Test>),
 );
 

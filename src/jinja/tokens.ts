@@ -1,5 +1,7 @@
 import type { Located } from '../diagnostics/place.js';
+import { HEAVY_STEP, spend, spendOnText } from './limits.js';
 import { fail } from './template-error.js';
+import { SPACES, strip } from './text.js';
 
 export interface Token {
   readonly kind: 'text' | 'open' | 'close' | 'name' | 'string' | 'integer' | 'float' | 'symbol' | 'end';
@@ -7,20 +9,19 @@ export interface Token {
   readonly at: number;
 }
 
+const LONGEST_TAG = 500_000;
 const DIGITS = String.raw`\d+(?:_\d+)*`;
-const TOKEN = new RegExp(
-  [
-    String.raw`(?<float>(?<!\.)${DIGITS}(?:(?:\.${DIGITS})?[eE][-+]?${DIGITS}|\.${DIGITS}))`,
-    `(?<integer>0[xX][\\da-fA-F]+|${DIGITS})`,
-    String.raw`(?<name>[\p{L}_][\p{L}\p{N}_]*)`,
-    String.raw`(?<string>'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*")`,
-    String.raw`(?<symbol>\*\*|//|[=!<>]=|[-+*/%~\[\](){}<>=.:|,])`,
-  ].join('|'),
-  'suy',
-);
-const KINDS = ['name', 'symbol', 'string', 'integer', 'float'] as const;
-const SPACE = /\s*/y;
-const RAW = /\s*raw\s*(-?)%\}/y;
+/** In the order in which they are tried. */
+const PATTERNS = [
+  ['symbol', /\*\*|\/\/|[=!<>]=|[-+*/%~[\](){}<>=.:|,]/y],
+  ['name', /[\p{L}_][\p{L}\p{N}_]*/uy],
+  ['string', /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"/sy],
+  ['float', new RegExp(String.raw`(?<!\.)${DIGITS}(?:(?:\.${DIGITS})?[eE][-+]?${DIGITS}|\.${DIGITS})`, 'y')],
+  ['integer', /0[xX][\da-fA-F]+|[1-9]\d*(?:_\d+)*|0+/y],
+] as const;
+const SPACE = new RegExp(`[${SPACES}]*`, 'y');
+const RAW = new RegExp(`${SPACE.source}raw${SPACE.source}(-?)%\\}`, 'y');
+const END_OF_RAW = new RegExp(`\\{%([-+]?)${SPACE.source}endraw${SPACE.source}([-+]?)%\\}`, 'g');
 const CLOSERS = { '{{': /(-?)\}\}/y, '{%': /([-+]?)%\}/y };
 
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
@@ -28,8 +29,17 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | n
   return pattern.exec(text);
 }
 
+function tokenAt(text: string, at: number): Token | undefined {
+  for (const [kind, pattern] of PATTERNS) {
+    pattern.lastIndex = at;
+    if (pattern.test(text)) return { kind, text: text.slice(at, pattern.lastIndex), at };
+  }
+  return undefined;
+}
+
 function tokenize({ text: written, placeOf }: Located): Token[] {
-  const text = written.replace(/\n$/, '');
+  const text = written.replace(/\r\n?/g, '\n').replace(/\n$/, '');
+  spendOnText(text.length);
   const tokens: Token[] = [];
   let at = 0;
   function skipSpace(): void {
@@ -37,7 +47,7 @@ function tokenize({ text: written, placeOf }: Located): Token[] {
   }
   /** Takes the text up to a tag, and the tag. A `-` on the tag's inside removes the space on its outside. */
   function takeText(end: number, mark: string | undefined): void {
-    const piece = mark === '-' ? text.slice(at, end).trimEnd() : text.slice(at, end);
+    const piece = mark === '-' ? strip(text.slice(at, end), null, 'end') : text.slice(at, end);
     if (piece) tokens.push({ kind: 'text', text: piece, at });
   }
   function pass(match: RegExpExecArray, mark: string | undefined): void {
@@ -46,6 +56,7 @@ function tokenize({ text: written, placeOf }: Located): Token[] {
   }
 
   function takeTag(opener: keyof typeof CLOSERS, neverClosed: () => never): void {
+    const first = tokens.length;
     for (let depth = 0; ; ) {
       skipSpace();
       const close = depth <= 0 && matchAt(CLOSERS[opener], text, at);
@@ -55,15 +66,17 @@ function tokenize({ text: written, placeOf }: Located): Token[] {
         return;
       }
       if (at >= text.length) neverClosed();
-      const match = matchAt(TOKEN, text, at);
-      const kind = KINDS.find((it) => match?.groups?.[it] !== undefined);
-      if (!match || !kind) {
+      if (tokens.length - first >= LONGEST_TAG)
+        fail('The tag is past the limit of 500,000 words and symbols.', undefined, placeOf(at));
+      const token = tokenAt(text, at);
+      if (!token) {
         const isQuote = `'"`.includes(text.charAt(at));
         fail(isQuote ? 'This string is never closed.' : `Unexpected "${text[at]}" in Jinja.`, undefined, placeOf(at));
       }
-      if (kind === 'symbol') depth += Number('([{'.includes(match[0])) - Number(')]}'.includes(match[0]));
-      tokens.push({ kind, text: match[0], at });
-      at += match[0].length;
+      if (token.kind === 'symbol') depth += Number('([{'.includes(token.text)) - Number(')]}'.includes(token.text));
+      spend(HEAVY_STEP);
+      tokens.push(token);
+      at += token.text.length;
     }
   }
 
@@ -71,12 +84,13 @@ function tokenize({ text: written, placeOf }: Located): Token[] {
   for (let open = opening.exec(text); open; open = matchAt(opening, text, at)) {
     const { 1: opener, 2: mark, index } = open;
     const neverClosed = (): never => fail(`This "${opener}" is never closed.`, undefined, placeOf(index));
+    spend(HEAVY_STEP);
     takeText(index, mark);
     pass(open, undefined);
     const raw = opener === '{%' && matchAt(RAW, text, at);
     if (raw) {
       pass(raw, raw[1]);
-      const end = matchAt(/\{%([-+]?)\s*endraw\s*([-+]?)%\}/g, text, at) ?? neverClosed();
+      const end = matchAt(END_OF_RAW, text, at) ?? neverClosed();
       takeText(end.index, end[1]);
       pass(end, end[2]);
     } else if (opener === '{{' || opener === '{%') {
@@ -88,13 +102,16 @@ function tokenize({ text: written, placeOf }: Located): Token[] {
     }
   }
   takeText(text.length, undefined);
-  return [...tokens, { kind: 'end', text: '', at: text.length }];
+  tokens.push({ kind: 'end', text: '', at: text.length });
+  return tokens;
 }
 
 /** A template's tokens, read from first to last. */
 export class Tokens {
-  /** Every name read as a variable so far. */
-  readonly names: string[] = [];
+  /** Where each name was last used as a variable. */
+  readonly lastUses = new Map<string, number>();
+  /** How many blocks are open. */
+  depth = 0;
   readonly #source: Located;
   readonly #tokens: readonly Token[];
   #next = 0;

@@ -1,5 +1,7 @@
 import type { Place } from '../diagnostics/place.js';
+import { checkDepth, HEAVY_STEP, spend, spendOnText } from './limits.js';
 import { fail } from './template-error.js';
+import { charactersOf } from './text.js';
 
 /**
  * What a template can hold, with Python's meanings: an integer is a bigint, a float a number, and a tuple a frozen
@@ -40,9 +42,11 @@ export interface Thing {
   assign?(name: string, value: Value): void;
   item?(key: Value): Value | undefined;
   items?(): Value[];
+  /** The items one at a time, where a loop must not read them all before it starts. */
+  each?(): Iterable<Value>;
   text?(): string;
   /** Things of one kind are equal and ordered by this. One of the kind `decimal` also compares with numbers. */
-  readonly rank?: number;
+  readonly rank?: number | bigint;
   add?(other: Value, sign: 1 | -1): Value | undefined;
 }
 
@@ -57,11 +61,6 @@ export function thing(kind: string, attributes: Readonly<Record<string, Value>>,
 
 export function tuple(items: Value[]): Value[] {
   return Object.freeze(items) as Value[];
-}
-
-/** What filters such as `map` give: always true, and empty once it has been read. */
-export function generator(items: Value[]): Thing {
-  return { kind: 'generator', items: () => items.splice(0) };
 }
 
 /** Keeps its keys in the order in which they were added. */
@@ -82,6 +81,7 @@ export class Dict {
 
   set(key: Value, value: Value): void {
     const hash = hashOf(key);
+    spend(HEAVY_STEP);
     this.#entries.set(hash, [this.#entries.get(hash)?.[0] ?? key, value]);
   }
 
@@ -90,17 +90,38 @@ export class Dict {
   }
 
   entries(): [Value, Value][] {
+    spend(this.size * 2);
     return [...this.#entries.values()];
+  }
+
+  /** The entries as they are when each is reached. */
+  *live(): Iterable<readonly [Value, Value]> {
+    const { size } = this;
+    for (const entry of this.#entries.values()) {
+      spend(2);
+      yield entry;
+      if (this.size !== size)
+        fail('A dict changed size during a loop over it.', 'Loop over a copy, made with "| list".');
+    }
   }
 }
 
 /** The same for values that are equal, such as 1, 1.0 and true. */
 export function hashOf(key: Value): string {
+  const hash = plainHashOf(key);
+  // V8 hashes longer text by its length alone, so that many such keys would take quadratic time.
+  if (hash.length > 10_000) fail('A key is past the limit of 10,000 characters.');
+  spendOnText(hash.length + 16);
+  return hash;
+}
+
+function plainHashOf(key: Value): string {
   if (typeof key === 'string') return `'${key}`;
-  if (isNumeric(key)) return String(typeof key === 'number' && !Number.isInteger(key) ? key : BigInt(key));
+  if (isNumeric(key)) return typeof key === 'number' && !Number.isInteger(key) ? `~${key}` : BigInt(key).toString(16);
   if (key === null || key instanceof Undefined) return kindOf(key);
-  if (Array.isArray(key) && Object.isFrozen(key)) return JSON.stringify(key.map(hashOf));
-  return isThing(key) && key.text ? `${key.kind} ${key.rank ?? key.text()}` : fail(`A ${kindOf(key)} cannot be a key.`);
+  if (Array.isArray(key) && Object.isFrozen(key)) return `(${key.map(hashOf).map((it) => `${it.length}:${it}`)}`;
+  if (!isThing(key) || !key.text || key.items) return fail(`A ${kindOf(key)} cannot be a key.`);
+  return key.kind === 'decimal' ? hashOf(key.rank ?? null) : `${key.kind} ${key.rank ?? key.text()}`;
 }
 
 export function isNumeric(value: Value | undefined): value is bigint | number | boolean {
@@ -120,12 +141,19 @@ export function isTrue(value: Value | undefined): boolean {
   if (Array.isArray(value)) return value.length > 0;
   if (value instanceof Dict) return value.size > 0;
   if (!isThing(value)) return Boolean(value) || Number.isNaN(value);
-  if (value.kind === 'decimal' || value.kind === 'timedelta') return value.rank !== 0;
-  return value.kind === 'generator' || !value.items || value.items().length > 0;
+  if (value.kind === 'decimal' || value.kind === 'timedelta') return Number(value.rank) !== 0;
+  return value.kind === 'generator' || !value.items || lengthOf(value) > 0;
 }
 
 /** What a loop over it visits. */
 export function itemsOf(value: Value): Value[] {
+  const items = listOf(value);
+  spend(items.length);
+  return items;
+}
+
+/** The same, for a caller that pays only for the items it reads. */
+export function listOf(value: Value): Value[] {
   if (Array.isArray(value)) return value;
   if (typeof value === 'string') return [...value];
   if (value instanceof Dict) return value.entries().map(([key]) => key);
@@ -133,8 +161,19 @@ export function itemsOf(value: Value): Value[] {
   return isThing(value) && value.items ? value.items() : fail(`Expected a list, and found a ${kindOf(value)}.`);
 }
 
+export function lengthOf(value: Value): number {
+  if (kindOf(value) === 'generator') fail('A generator has no length and no last item.', 'Use "| list" first.');
+  if (value instanceof Dict) return value.size;
+  return (typeof value === 'string' ? charactersOf(value) : listOf(value)).length;
+}
+
 /** A copy whose lists and dicts can be changed without changing the original's. */
 export function copyOf(value: Value): Value {
-  if (value instanceof Dict) return new Dict(value.entries().map(([key, item]) => [key, copyOf(item)]));
-  return Array.isArray(value) && !Object.isFrozen(value) ? value.map(copyOf) : value;
+  function copy(part: Value, depth: number): Value {
+    checkDepth(depth, 'Lists and dicts');
+    spend(1);
+    if (part instanceof Dict) return new Dict(part.entries().map(([key, item]) => [key, copy(item, depth + 1)]));
+    return Array.isArray(part) && !Object.isFrozen(part) ? part.map((item) => copy(item, depth + 1)) : part;
+  }
+  return copy(value, 0);
 }
