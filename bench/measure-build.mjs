@@ -7,6 +7,7 @@ import { quoted } from './make-project.mjs';
 
 export const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const CLI = beside('../dist/cli/main.js');
+export const OPEN_DUCKDB = "require('@duckdb/node-api').DuckDBInstance.create().then((it) => it.connect())";
 
 export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 

@@ -4,7 +4,7 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { makeProject } from './make-project.mjs';
-import { CLI, measureBuild, timeProcess } from './measure-build.mjs';
+import { CLI, measureBuild, OPEN_DUCKDB, timeProcess } from './measure-build.mjs';
 import { buildForQuestions, measureQuestions, measureWindows, WINDOWS } from './measure-questions.mjs';
 import { measureServing } from './measure-serving.mjs';
 
@@ -37,8 +37,7 @@ try {
   }
 
   console.log('\nWhole process, in seconds');
-  const bare = "require('@duckdb/node-api').DuckDBInstance.create().then((it) => it.connect())";
-  line('  Node opening DuckDB', timeProcess('-e', bare).seconds.toFixed(2));
+  line('  Node opening DuckDB', timeProcess('-e', OPEN_DUCKDB).seconds.toFixed(2));
   const commands = [
     ['query', 'total_rr', '--by', 'segment'],
     ['show', 'contract_stream'],

@@ -25,6 +25,12 @@ test('a template has the names that dbt gives it', async () => {
   );
 });
 
+test("a config that is not set has dbt's default", async () => {
+  const template =
+    "{{ config.get('materialized') }} {{ model.config.schema is none }} {{ model.config.enabled }} {{ model.meta }} {{ config.get('x', 1) }}";
+  expect(await compiled(template)).toBe('view True True {} 1');
+});
+
 test("variables are typed as dbt's YAML types them, and no model changes another's", async () => {
   const files = {
     'dbt_project.yml': "name: shop\nvars: { all: [no, 'no', 010, 1_000, 1.50, 1e3, ~, {1: a}], cities: [a] }",

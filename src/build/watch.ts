@@ -10,7 +10,7 @@ import { loadProject, SETTINGS_FILES } from '../project/load-project.js';
 
 /** An editor or a checkout writes several files in a row. */
 const QUIET_MILLISECONDS = 100;
-const NEVER_READ = /^(target|node_modules|logs)([\\/]|$)|(^|[\\/])\.(?!dbtignore$|\.)[^\\/]+$/;
+const NEVER_READ = /^(target|node_modules)([\\/]|$)|(^|[\\/])\.(?!dbtignore$|\.)[^\\/]+$/;
 
 function overlap(a: string, b: string): boolean {
   return !relative(a, b).startsWith('..') || !relative(b, a).startsWith('..');

@@ -21,8 +21,7 @@ const METHODS: Readonly<Record<string, (node: Selectable) => readonly string[]>>
   resource_type: ({ resource }) => [resource],
   test_name: (node) => ('generic' in node && node.generic ? [node.generic, node.generic.replace(/^\w+\./, '')] : []),
   test_type: (node) => ('generic' in node ? ['data', node.generic ? 'generic' : 'singular'] : []),
-  'config.materialized': (node) =>
-    'materialization' in node ? [node.config.text('materialized')?.text ?? node.materialization.kind] : [],
+  'config.materialized': ({ config }) => [config.text('materialized')?.text ?? []].flat(),
 };
 
 function starts(parts: readonly string[], separator: string): string[] {

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import type { BuildOptions, BuildSummary, Metricube, TestResult } from '../index.js';
-import { counted, duration, printFailure, printNotes, progressPrinter } from './progress.js';
+import { counted, duration, grouped, printFailure, printNotes, progressPrinter } from './progress.js';
 
 /** Paths are shown from here, whatever the working directory becomes. */
 const START = process.cwd();
@@ -31,7 +31,7 @@ export function runWatch(project: Metricube, options: BuildOptions): Promise<voi
 
 export function describeTests(tests: readonly TestResult[]): string {
   const warned = tests.filter(({ state }) => state === 'warned').length;
-  return `${(tests.length - warned).toLocaleString('en')} of ${counted(tests.length, 'test')} passed${warned > 0 ? `, and ${warned} warned` : ''}.`;
+  return `${grouped(tests.length - warned)} of ${counted(tests.length, 'test')} passed${warned > 0 ? `, and ${warned} warned` : ''}.`;
 }
 
 function nearby(path: string): string {

@@ -25,7 +25,7 @@ export interface Host {
   /** dbt's `model`. */
   node(): Value;
   /** dbt's `this`. */
-  readonly self: Value;
+  self(): Value;
   readonly isIncremental: boolean;
   setting(name: string): Value | undefined;
   configure(name: string, value: Value, place: Place): void;

@@ -35,6 +35,13 @@ function builtIn(packageName: string, part: 'macros' | 'tests'): MacroSet {
   return builtInFiles.get(path) as MacroSet;
 }
 
+/** The hint for a macro or test that a package lacks. */
+export function notInstalled(packageName: string): string {
+  return packageName === 'dbt'
+    ? 'It is not supported.'
+    : `It is not built in, nor in dbt_packages/${packageName}, where "dbt deps" puts that package.`;
+}
+
 /** dbt has a DuckDB form of these, which wins over a project's `default__` one. */
 const DUCKDB_FORMS =
   /^(any_value|current_timestamp|date|dateadd|datediff|generate_series|last_day|listagg|split_part)$/;

@@ -29,9 +29,10 @@ export function matchArguments(
 
 /** A function for templates. `signature` is its name and its parameters, as in `var name default?`. */
 export function native(signature: string, run: (values: Arguments, call: Call) => Value | undefined): Callable {
-  const [owner = '', ...parameters] = signature.split(' ');
-  const names = parameters.map((name) => name.replace('?', ''));
   return (call) => {
+    // Most are made and never called, so the signature is read only here.
+    const [owner = '', ...parameters] = signature.split(' ');
+    const names = parameters.map((name) => name.replace('?', ''));
     const { values } = matchArguments(owner, names, call);
     const missing = parameters.find((name, index) => !name.endsWith('?') && values[index] === undefined);
     if (missing) fail(`"${owner}" needs its argument "${missing}".`);

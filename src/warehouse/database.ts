@@ -1,7 +1,11 @@
-import { type DuckDBConnection, DuckDBInstance, type DuckDBVector } from '@duckdb/node-api';
+import { createRequire } from 'node:module';
+import type { DuckDBConnection, DuckDBInstance, DuckDBVector } from '@duckdb/node-api';
 import { type Column, columnType, type Rows } from '../sql/column-type.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
 import { toSqlError } from './sql-error.js';
+
+// To import it, Node would first scan all its files for their exports, which takes as long again as loading them.
+const driver: typeof import('@duckdb/node-api') = createRequire(import.meta.url)('@duckdb/node-api');
 
 export interface DatabaseOptions {
   readonly readOnly?: boolean;
@@ -119,7 +123,7 @@ export class Database extends Session {
 
   static async open(path: string, { readOnly, settings }: DatabaseOptions = {}): Promise<Database> {
     const options = { ...SETTINGS, access_mode: readOnly ? 'read_only' : 'read_write', ...settings };
-    const database = new Database(await DuckDBInstance.create(path, options).catch(rethrow));
+    const database = new Database(await driver.DuckDBInstance.create(path, options).catch(rethrow));
     // The machine's zone and locale must not reach a result.
     const globals = [`TimeZone = 'UTC'`, `Calendar = 'gregorian'`, 'errors_as_json = true'];
     await database.run(raw(globals.map((setting) => `set global ${setting}`).join('; ')));

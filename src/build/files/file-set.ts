@@ -8,11 +8,11 @@ import type { Workshop } from '../workshop.js';
 
 /** The files that a seed or source stands for. */
 export interface FileSet {
-  readonly first: string;
+  readonly paths: readonly [string, ...string[]];
   /** The keys of their `key=value` folders. */
   readonly partitions: readonly string[];
-  /** Their rows, through one of the engine's readers. */
-  read(reader: string, ...options: readonly Sql[]): Sql;
+  /** The rows of all of them, or of one, through one of the engine's readers. */
+  read(reader: string, options: readonly Sql[], path?: string): Sql;
 }
 
 function partitionKeys(path: string): string[] {
@@ -27,34 +27,22 @@ export async function findFiles(
   const pattern = file.isPlain
     ? literalPath(resolve(directory, file.path.text))
     : sql`${fromFolder(directory, file.path.text)}`;
-  const [found] = file.isPlain
+  const found = file.isPlain
     ? [{ file: resolve(directory, file.path.text) }]
-    : await connections.retrying(() =>
-        session.rows<{ file: string }>(sql`from glob(${pattern}) order by file limit 1`),
-      );
-  if (!found) throw new SqlError(`No file matches "${file.path.text}".\nPaths start from the project folder.`, 'IO');
+    : await connections.retrying(() => session.rows<{ file: string }>(sql`from glob(${pattern}) order by file`));
+  const [first, ...rest] = found.map((it) => it.file);
+  if (!first) throw new SqlError(`No file matches "${file.path.text}".\nPaths start from the project folder.`, 'IO');
   // The folders above the project are no partitions, whatever their names.
-  const above = found.file.startsWith(directory) ? directory : '';
-  const partitions = file.isPlain ? [] : partitionKeys(found.file.slice(above.length));
+  const above = first.startsWith(directory) ? directory : '';
+  const partitions = file.isPlain ? [] : partitionKeys(first.slice(above.length));
   const strays = partitions.length > 0 ? partitionKeys(`${above}/`).filter((key) => !partitions.includes(key)) : [];
   return {
-    first: found.file,
+    paths: [first, ...rest],
     partitions,
-    read(reader, ...options) {
-      const rows = sql`${raw(reader)}(${[pattern, sql`hive_partitioning = ${partitions.length > 0}`, ...options]})`;
+    read(reader, options, path) {
+      const files = path && rest.length > 0 ? literalPath(path) : pattern;
+      const rows = sql`${raw(reader)}(${[files, sql`hive_partitioning = ${partitions.length > 0}`, ...options]})`;
       return strays.length > 0 ? sql`(select * exclude (${strays.map((key) => identifier(key))}) from ${rows})` : rows;
     },
   };
-}
-
-/** A row for each line that is not empty, numbered within its file. Nothing in a line has a meaning to the reader. */
-export function readLines(files: FileSet, directory: string): Sql {
-  const options = `columns = {line: 'varchar'}, delim = '', quote = '', escape = '', header = false, auto_detect = false, strict_mode = false, filename = true`;
-  const start = `${directory}/`;
-  return sql`(
-    select line, if(starts_with(filename, ${start}), substr(filename, length(${start}) + 1), filename) as filename,
-      row_number() over (partition by filename order by place) as line_number
-      ${files.partitions.length > 0 ? sql`, ${files.partitions.map((key) => identifier(key))}` : raw('')}
-    from (select *, row_number() over () as place from ${files.read('read_csv', raw(options))}) where line is not null
-    order by place)`;
 }

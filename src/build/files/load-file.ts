@@ -9,7 +9,8 @@ import { readParquet } from '../../warehouse/file-readers.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import type { Made, Workshop } from '../workshop.js';
 import { DataProblem, locateInFile } from './data-problem.js';
-import { type FileSet, findFiles, readLines } from './file-set.js';
+import { type FileSet, findFiles } from './file-set.js';
+import { loadLines } from './load-lines.js';
 import { loadText } from './load-text.js';
 
 /** Makes a seed or source readable under its name. Undefined where a problem was reported. */
@@ -22,11 +23,12 @@ export async function loadFile(
   const { problems, directory } = workshop;
   try {
     const files = await findFiles(workshop, session, file);
-    const rows = typedRows(file, files, directory);
-    if (!rows) return await loadText(workshop, session, file, files);
+    const rows = typedRows(file, files);
+    if (!rows && file.format !== 'lines') return await loadText(workshop, session, file, files);
     const [declared] = file.options.columnTypes ?? [];
     if (declared)
       return problems.add(declared.column.placeOf(), 'This file has its own types.', 'Cast the column in a model.');
+    if (!rows) return await loadLines(session, file, files, directory);
     if (file.isPlain && file.format === 'parquet') return await copyParquet(workshop, session, file);
     // Parquet is read in place, since a model may need just one partition of many. Text is read once, and so checked.
     if (file.format === 'parquet' && !asTable)
@@ -47,11 +49,10 @@ export async function loadFile(
 }
 
 /** The rows of files that need no typing of ours. A dbt project's models expect the engine's structs and lists from JSON. */
-function typedRows({ format, options }: DataFile, files: FileSet, directory: string): Sql | undefined {
-  if (format === 'lines') return readLines(files, directory);
-  if (format === 'parquet') return files.read('read_parquet', raw('union_by_name = true'));
+function typedRows({ format, options }: DataFile, files: FileSet): Sql | undefined {
+  if (format === 'parquet') return files.read('read_parquet', [raw('union_by_name = true')]);
   return format === 'json' && options.likeDbt === 'source'
-    ? files.read('read_json', raw('union_by_name = true, sample_size = -1'))
+    ? files.read('read_json', [raw('union_by_name = true, sample_size = -1')])
     : undefined;
 }
 

@@ -46,21 +46,22 @@ export async function loadText(
 }
 
 async function readCells(session: Session, { format, isPlain, options }: DataFile, files: FileSet): Promise<Cells> {
+  const [first] = files.paths;
   const store = cellStore(session, !options.likeDbt);
   const asText = raw('hive_types_autocast = false');
   if (format === 'json') {
-    const objects = files.read('read_json_objects', raw("format = 'auto'"), asText);
-    return jsonCells(session, store, objects, isPlain ? files.first : undefined, files.partitions);
+    const objects = files.read('read_json_objects', [raw("format = 'auto'"), asText]);
+    return jsonCells(session, store, objects, isPlain ? first : undefined, files.partitions);
   }
-  if (isPlain) return csvCells(store, files.first, options.delimiter);
+  if (isPlain) return csvCells(store, first, options.delimiter);
 
-  const canPeek = existsSync(files.first) && !/\.(gz|zst)$/i.test(files.first);
+  const canPeek = existsSync(first) && !/\.(gz|zst)$/i.test(first);
   const delimiter = canPeek
-    ? (await readCsvShape(files.first, options.delimiter)).delimiter
-    : (options.delimiter ?? (/\.tsv\b/i.test(files.first) ? '\t' : ','));
+    ? (await readCsvShape(first, options.delimiter)).delimiter
+    : (options.delimiter ?? (/\.tsv\b/i.test(first) ? '\t' : ','));
   // Only the headers are left to the engine, whose other guesses can drop rows.
   const fixed = sql`delim = ${delimiter}, quote = '"', escape = '"', comment = '', skip = 0, header = true, nullstr = '\\N'`;
-  const rows = files.read('read_csv', fixed, raw('all_varchar = true, union_by_name = true'), asText);
+  const rows = files.read('read_csv', [fixed, raw('all_varchar = true, union_by_name = true'), asText]);
   const names = (await session.describe(sql`from ${rows}`)).map(({ name }) => name);
   await store(
     names.map((name) => identifier(name)),

@@ -40,7 +40,7 @@ export function hostOf(workshop: Workshop, occasion: Occasion, wait: Wait): Host
   };
   return {
     node: () => (node ? nodeValue(node, stored) : new Undefined('model')),
-    self: relationValue(stored),
+    self: () => relationValue(stored),
     isIncremental,
     setting: (name) => node?.config.get(name),
     configure: () => {},

@@ -24,9 +24,10 @@ export function reportTest(
   unit: string,
   sample: string | undefined,
 ): void {
+  if (state === 'done') return;
   const message = `The test "${name}" found ${failures.toLocaleString('en')} ${unit}${failures === 1 ? '' : 's'}.`;
   if (state === 'failed') problems.add(place, message, sample);
-  if (state === 'warned') problems.note(place, sample ? `${message}\n${sample.replace(/^/gm, '  ')}` : message);
+  else problems.note(place, sample ? `${message}\n${sample.replace(/^/gm, '  ')}` : message);
 }
 
 /** Undefined where the test could not be run, which is reported. */

@@ -69,8 +69,10 @@ export class Config {
   }
 
   asDict(): Dict {
-    const names = new Set(['meta', 'tags', ...this.#settings.map(({ name }) => name)]);
-    return new Dict([...names].map((name) => [name, this.get(name) ?? (name === 'meta' ? new Dict() : null)]));
+    const unset = ['schema', 'alias', 'database', 'unique_key', 'full_refresh', 'incremental_strategy', 'where'];
+    const names = new Set(['tags', ...unset, ...this.#settings.map(({ name }) => name)]);
+    const set = [...names].map((name): [Value, Value] => [name, this.get(name) ?? null]);
+    return new Dict([['enabled', true], ['meta', new Dict()], ...set]);
   }
 
   text(name: string): Located | undefined {

@@ -53,9 +53,9 @@ const SNAPSHOT_SETTINGS = words(`materialized unique_key strategy updated_at che
 const REFUSED = words(`merge_clauses merge_on_using_columns merge_update_condition merge_insert_condition
   merge_update_set_expressions snapshot_meta_column_names`);
 
-export function readMaterialization(config: Config, fallback: 'view' | 'table', problems: Problems): Materialization {
+export function readMaterialization(config: Config, problems: Problems): Materialization {
   config.checkNames([...TABLE_SETTINGS, ...MODEL_SETTINGS], REFUSED);
-  const kind = config.choice('materialized', ['view', 'table', 'ephemeral', 'incremental', 'external']) ?? fallback;
+  const kind = config.choice('materialized', ['view', 'table', 'ephemeral', 'incremental', 'external']) ?? 'view';
   if (kind !== 'incremental') return { kind: kind === 'external' ? 'table' : kind };
   const keys = config.texts('unique_key');
   const strategy = config.choice('incremental_strategy', ['append', 'delete+insert', 'merge', 'default']);

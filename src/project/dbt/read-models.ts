@@ -111,9 +111,7 @@ function readModel(
   if (config.flag('enabled') === false) return { ...table, kind: 'disabled' };
 
   const materialization =
-    written.resource === 'snapshot'
-      ? readSnapshot(config, place, mistakes)
-      : readMaterialization(config, setUp.project.exists ? 'view' : 'table', mistakes);
+    written.resource === 'snapshot' ? readSnapshot(config, place, mistakes) : readMaterialization(config, mistakes);
   const isStored = materialization.kind !== 'view' && materialization.kind !== 'ephemeral';
   const files = isStored ? readExport(config) : undefined;
   if (!render || mistakes.count > 0) return { ...table, kind: 'broken' };

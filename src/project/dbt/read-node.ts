@@ -29,6 +29,7 @@ export function nodeValue(
   stored: TableName,
 ): Value {
   const [packageName = '', ...folders] = fqn;
+  const settings = config.asDict();
   return thing('the model', {
     name,
     resource_type: resource,
@@ -41,9 +42,9 @@ export function nodeValue(
     schema: stored.schema,
     alias: stored.table,
     version: null,
-    config: config.asDict(),
+    config: settings,
     tags: config.get('tags') ?? [],
-    meta: config.asDict().get('meta') ?? null,
+    meta: settings.get('meta') ?? null,
   });
 }
 
@@ -51,13 +52,18 @@ export function nodeValue(
 export function readNode(setUp: SetUp, draft: Draft, known?: TableName): Node & { readonly stored: TableName } {
   const { database, schema } = setUp.profile;
   const { name, resource, place, fqn } = draft;
+  const materialized = resource !== 'model' ? resource : setUp.project.exists ? 'view' : 'table';
   const mistakes = new Problems();
   const [inline, reads, patterns]: [Setting[], Read[], TablePattern[]] = [[], [], []];
-  const configOf = (): Config => new Config(draft.settings(inline), mistakes);
+  const configOf = (): Config =>
+    new Config(
+      [{ name: 'materialized', value: materialized, place, isFree: true }, ...draft.settings(inline)],
+      mistakes,
+    );
   const guess = known ?? { database, schema, table: name };
   const host: Host = {
     node: () => nodeValue({ ...draft, config: configOf() }, guess),
-    self: relationValue(guess),
+    self: () => relationValue(guess),
     isIncremental: false,
     warehouse: undefined,
     setting: (key) => configOf().get(key),

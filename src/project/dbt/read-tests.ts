@@ -1,4 +1,5 @@
 import type { Context } from '../../dbt/context.js';
+import { type MacroLibrary, notInstalled } from '../../dbt/macros.js';
 import { didYouMean } from '../../diagnostics/nearest-name.js';
 import { type Located, locatedAt, startOfFile } from '../../diagnostics/place.js';
 import { Problems } from '../../diagnostics/problems.js';
@@ -138,16 +139,14 @@ function splitTest(yaml: YamlValue, problems: Problems): { generic?: Located | u
   return { generic: entries[1] ? undefined : entries[0]?.key, entries: entries[0]?.value.entries() ?? [] };
 }
 
-function refuseUnknown(macros: SetUp['environment']['macros'], generic: Located): void {
+function refuseUnknown(macros: MacroLibrary, generic: Located): void {
   const [, packageName, name] = /^(?:(\w+)\.)?(\w+)$/.exec(generic.text) ?? [];
   const packages = packageName ? [packageName] : [macros.projectName, 'dbt'];
   if (packages.some((it) => macros.find(it, `test_${name}`))) return;
   const known = packages
     .flatMap((it) => macros.names(it))
     .flatMap((it) => (it.startsWith('test_') ? it.slice('test_'.length) : []));
-  const hint =
-    didYouMean(name ?? generic.text, known) ??
-    (packageName && `It is not built in, nor in dbt_packages/${packageName}, where "dbt deps" puts that package.`);
+  const hint = didYouMean(name ?? generic.text, known) ?? (packageName && notInstalled(packageName));
   fail(`Unknown test "${generic.text}".`, hint, generic.placeOf());
 }
 

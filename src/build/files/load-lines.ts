@@ -1,0 +1,30 @@
+import type { DataFile } from '../../project/relations.js';
+import { identifier, qualified, raw, sql } from '../../sql/sql.js';
+import type { Session } from '../../warehouse/database.js';
+import type { Made } from '../workshop.js';
+import type { FileSet } from './file-set.js';
+
+/** With these, nothing in a line has a meaning to the reader of CSV. */
+const WHOLE_LINES = raw(`columns = {line: 'varchar'}, delim = '', quote = '', escape = '', header = false,
+  auto_detect = false, strict_mode = false, hive_types_autocast = false`);
+
+/** A row for each line that is not empty. File by file, lines can be numbered without sorting them. */
+export async function loadLines(session: Session, file: DataFile, files: FileSet, directory: string): Promise<Made> {
+  let rowCount = 0;
+  for (const [index, path] of files.paths.entries()) {
+    // A URL's query may hold a secret.
+    const name = path.startsWith(directory) ? path.slice(directory.length + 1) : path.replace(/\?.*/s, '');
+    const columns = [
+      raw('line'),
+      sql`${name} as filename`,
+      raw('row_number() over () as line_number'),
+      ...files.partitions.map((key) => identifier(key)),
+    ];
+    const target =
+      index === 0 ? sql`create table ${qualified(file.stored)} as` : sql`insert into ${qualified(file.stored)}`;
+    rowCount += await session.run(
+      sql`${target} select ${columns} from ${files.read('read_csv', [WHOLE_LINES], path)} where line is not null`,
+    );
+  }
+  return { rowCount };
+}
