@@ -75,7 +75,9 @@ test("seeds have dbt's types, and keep what its models clean up themselves", asy
     ...dbt(),
     'seeds/t.csv':
       'id,price,whole,shown,us,gap,name,zip,day\n1,19.90,3.0,$5,1/31/2024,n/a, a ,007,2024-01-01\n,,,,,,,,\n2, 0.5,4.0,$6,2/1/2024,2,b,010,2024-01-02',
-    'models/m.sql': "select day + id from {{ ref('t') }} where id = 1",
+    'seeds/empty.csv': 'n\n',
+    'models/m.sql':
+      "select day + id from {{ ref('t') }} where id = 1 and not exists (from {{ ref('empty') }} where n > 1)",
   });
   const { columns, rows } = await project.show('t');
   expect(columns.map(({ type }) => type.name).join()).toBe(

@@ -1,5 +1,6 @@
 import { chmodSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { built, duckdb, problemsOf, projectWith, quoted, sales, totals, write } from './support/projects.js';
 
@@ -173,4 +174,30 @@ test('seeds with different numbers of decimals lose none when a model combines t
     'models/m.sql': "select coalesce(a, b) as x from {{ ref('t') }}",
   });
   expect((await project.show('m')).rows).toEqual([[0.12345678], [0.12345]]);
+});
+
+test('no mix of line ends, titles, blank lines and wrapped cells loses a row', async () => {
+  const end = fc.constantFrom('\n', '\r\n', '\r');
+  const layout = fc.record({
+    above: fc.constantFrom([], [''], ['Sales'], ['Sales', ''], ['"Sales" 2024'], ['', 'Sales', 'of 2024']),
+    header: fc.constantFrom('id,note,n', 'id,"no\nte",n'),
+    note: fc.constantFrom('a', '"a\nb"'),
+    ends: fc.oneof(
+      end.map((it) => Array(9).fill(it)),
+      fc.array(end, { minLength: 9, maxLength: 9 }),
+    ),
+    last: fc.oneof(end, fc.constant('')),
+  });
+  const texts = fc
+    .sample(layout, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 60) })
+    .map(({ above, header, note, ends, last }) => {
+      const lines = [...above, header, `1,${note},5`, '2,b,6', '3,c,7', '4,d,8'];
+      return lines.map((line, index) => line + (index === lines.length - 1 ? last : ends[index])).join('');
+    });
+  const project = await built(Object.fromEntries(texts.map((text, index) => [`seeds/s${index}.csv`, text])));
+  for (const [index, text] of texts.entries())
+    expect([text, (await project.show(`s${index}`)).rows.map(([id, , n]) => [id, n]).join(' ')]).toEqual([
+      text,
+      '1,5 2,6 3,7 4,8',
+    ]);
 });

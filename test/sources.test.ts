@@ -38,12 +38,12 @@ function filesHolding({ directory }, text) {
 test('a pattern of CSV files is typed over all of them, by header, with its partitions', async () => {
   const project = await built({
     ...at('data/*/*.csv'),
-    'data/year=2023/a.csv': 'id;amount\n#1;5',
+    'data/year=2023/a.csv': 'Sales of 2023\n\nID;amount\r\n#1;5\n',
     'data/year=2024/b.csv': 'amount;id\n1,25;2\n7,5;3',
   });
   const { columns } = await project.show('m');
   expect(columns.map(({ name, type }) => `${name} ${type.name}`)).toEqual([
-    'id VARCHAR',
+    'ID VARCHAR',
     'amount DECIMAL(18,2)',
     'year BIGINT',
   ]);
@@ -51,6 +51,15 @@ test('a pattern of CSV files is typed over all of them, by header, with its part
     ['#1', 5, 2023],
     ['2', 1.25, 2024],
     ['3', 7.5, 2024],
+  ]);
+});
+
+test('a file of a pattern that lacks a column is named, and partitions are decoded', async () => {
+  const project = projectWith({ ...at('data/*/*.csv'), 'data/k=a%2Fb/1.csv': 'n,m\n1,2', 'data/k=NULL/2.csv': 'n\n3' });
+  expect((await project.build()).notes).toEqual(['data/*/*.csv: in 2.csv, it lacks "m", which other files have.']);
+  expect(await sortedRows(project, 'm')).toEqual([
+    [1, 2, 'a/b'],
+    [3, null, null],
   ]);
 });
 
@@ -123,7 +132,7 @@ describe('a log', () => {
   test('has a row for each line, whatever is in it', async () => {
     const project = await built({
       ...at('logs/*.log'),
-      'logs/a.log': '\ufeff# GET "a,b\n\n\tx\\N \r\nsame\nsame',
+      'logs/a.log': '\ufeff# GET "a,b\n\n  \n\tx\\N \r\nsame\nsame',
       'logs/b.log': 'one\r\n',
       'logs/c.log': '',
     });
@@ -280,7 +289,10 @@ test('freshness gives the age of each source, and fails on one that is too old',
 test.each([
   [at('data/*.csv'), 'No file matches "data/*.csv"'],
   [{ ...at('data/*.csv'), 'data/a.csv': 'day\n1/2/2024' }, 'sources.yml:7:30 "1/2/2024" in column "day" is ambiguous'],
-  [{ ...at('data/*.csv'), 'data/a.csv': 'a,b\n1,2', 'data/b.csv': 'a,b\n1,2\n3,4,5\n6,7' }, 'data/b.csv'],
+  [
+    { ...at('data/*.csv'), 'data/a.csv': 'a,b\n1,2', 'data/b.csv': 'a,b\n1,2\n3,4,5\n6,7' },
+    'data/b.csv:3:1 The header has 2 cells',
+  ],
   [
     { ...at('a.log'), 'a.log': Buffer.from('ok\nbad \xff\n', 'latin1') },
     'Line 2 of a.log cannot be read. Invalid unicode',

@@ -16,17 +16,19 @@ export function cell(index: number): Sql {
   return raw(`c${index}`);
 }
 
-/** Fills CELLS with some texts of the rows of a file. */
+/** Adds some texts of the rows of a file to CELLS. */
 export type StoreCells = (texts: readonly Sql[], from: Sql) => Promise<void>;
 
 /** Accents take one form. If it `tidies`, spaces around a value and empty rows go too, which dbt would keep. */
 export function cellStore(session: Session, tidies: boolean): StoreCells {
+  let exists = false;
   return async (texts, from) => {
     const columns = texts.map(
       (text, index) => sql`nullif(nfc_normalize(${tidies ? sql`trim(${text})` : text}), '') as ${cell(index)}`,
     );
     await session.run(sql`
-      create or replace temp table ${CELLS} as from (select ${columns} from ${from})
+      ${exists ? sql`insert into ${CELLS}` : sql`create or replace temp table ${CELLS} as`} from (select ${columns} from ${from})
       where ${!tidies} or coalesce(${texts.map((_, index) => cell(index))}) is not null`);
+    exists = true;
   };
 }

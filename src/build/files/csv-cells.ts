@@ -10,24 +10,18 @@ import { type Sql, sql } from '../../sql/sql.js';
 import { literalPath } from '../../warehouse/file-readers.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import { type Cells, cell, type StoreCells } from './cells.js';
-import { type CsvShape, filledCount, lenientParsing, readCsvShape } from './csv-shape.js';
+import { type CsvShape, filledCount, lenientParsing } from './csv-shape.js';
 import { DataProblem, linesOf } from './data-problem.js';
 
-export async function csvCells(
-  storeCells: StoreCells,
-  path: string,
-  configuredDelimiter: string | undefined,
-): Promise<Cells> {
-  const shape = await readCsvShape(path, configuredDelimiter);
+export async function csvCells(storeCells: StoreCells, path: string, shape: CsvShape): Promise<Cells> {
   const { header, delimiter, titles } = shape;
   const cells = header.cells.map((_, index) => cell(index));
   const store = (file: string, separator: string, skip: number): Promise<void> =>
     storeCells(cells, readCsv(file, separator, skip, cells));
-  try {
-    await store(path, delimiter, header.lastLine);
-  } catch (error) {
-    asSqlError(error);
-    // DuckDB is fast, but stops alike at a broken row and at harmless things such as mixed line ends.
+  // DuckDB is fast, but stops alike at a broken row and at harmless things such as mixed line ends.
+  const isStored =
+    shape.hasPlainHead && (await store(path, delimiter, header.lastLine).catch(asSqlError)) === undefined;
+  if (!isStored) {
     const folder = await mkdtemp(join(tmpdir(), 'metricube-'));
     try {
       await rewriteRows(path, shape, join(folder, 'rows.csv'));

@@ -15,7 +15,11 @@ export interface CsvShape {
   readonly header: Row;
   /** The share of the first rows that are as wide as the header. */
   readonly fit: number;
+  /** Whether the lines down to the header end alike, and each is a well-quoted row. If not, DuckDB skips rows too and says nothing. */
+  readonly hasPlainHead: boolean;
 }
+
+type Candidate = Omit<CsvShape, 'hasPlainHead'>;
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEAD_BYTES = 1 << 18;
@@ -31,26 +35,32 @@ export function filledCount(cells: readonly string[]): number {
 
 /** Finds the separator and the header from the first rows. DuckDB's own guess can drop rows. */
 export async function readCsvShape(path: string, configuredDelimiter: string | undefined): Promise<CsvShape> {
-  const head = await readHead(path);
+  const written = await readHead(path);
+  const head = written.replace(/\r\n?/g, '\n');
   const declared = /^"?sep=(.)"?\s*?\n/i.exec(head)?.[1];
   const given = configuredDelimiter ?? declared;
   const shapes = (given ? [given] : DELIMITERS).flatMap((it) => shapeOf(head, it, declared ? 2 : 1) ?? []);
-  const score = ({ header, fit }: CsvShape): number => (header.cells.length > 1 ? 1 + fit : 0);
+  const score = ({ header, fit }: Candidate): number => (header.cells.length > 1 ? 1 + fit : 0);
   const [shape] = shapes.sort(
     (a, b) => score(b) - score(a) || a.titles.length - b.titles.length || b.header.cells.length - a.header.cells.length,
   );
   if (!shape) throw new DataProblem({ line: 1 }, 'The file has no header row.');
-  return shape;
+  const ends = new Set(written.match(/\r\n?|\n/g)?.slice(0, shape.header.lastLine));
+  const mark = shape.delimiter.replace(/\W/g, '\\$&');
+  const quotedCell = new RegExp(`(?<=^|${mark})"[^"]*(?:""[^"]*)*"(?=${mark}|$)`, 'g');
+  const isWellQuoted = head
+    .split('\n', shape.header.lastLine)
+    .every((line) => !line.replace(quotedCell, '').includes('"'));
+  return { ...shape, hasPlainHead: ends.size <= 1 && isWellQuoted };
 }
 
 async function readHead(path: string): Promise<string> {
   const file = await open(path);
   const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES)).finally(() => file.close());
-  const text = new TextDecoder('utf-8', { fatal: true }).decode(buffer.subarray(0, bytesRead), { stream: true });
-  return text.replace(/\r\n?/g, '\n');
+  return new TextDecoder('utf-8', { fatal: true }).decode(buffer.subarray(0, bytesRead), { stream: true });
 }
 
-function shapeOf(head: string, delimiter: string, firstLine: number): CsvShape | undefined {
+function shapeOf(head: string, delimiter: string, firstLine: number): Candidate | undefined {
   const rows: Row[] = [];
   parse(head, {
     ...lenientParsing(delimiter),

@@ -5,6 +5,8 @@ import type { Position } from '../../diagnostics/place.js';
 /** A mistake in a data file, at a known place or at the first appearance of a value. */
 export class DataProblem extends Error {
   readonly hint: string | undefined;
+  /** Which of several files it is in. */
+  path: string | undefined;
   readonly at: { readonly line: number; readonly column?: number } | { readonly value: string };
 
   constructor(at: DataProblem['at'], message: string, hint?: string) {

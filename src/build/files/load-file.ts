@@ -1,5 +1,5 @@
 import { chmod, constants, copyFile, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { startOfFile } from '../../diagnostics/place.js';
 import type { DataFile } from '../../project/relations.js';
 import { describeReadFailure } from '../../project/source-files.js';
@@ -37,9 +37,8 @@ export async function loadFile(
   } catch (error) {
     const place = file.isPlain ? startOfFile(file.path.text) : file.path.placeOf();
     if (error instanceof DataProblem) {
-      const at = file.isPlain
-        ? await locateInFile(resolve(directory, file.path.text), file.path.text, error.at)
-        : place;
+      const path = file.isPlain ? file.path.text : error.path && relative(directory, error.path).replaceAll(sep, '/');
+      const at = path ? await locateInFile(resolve(directory, path), path, error.at) : place;
       return problems.add(at, error.message, error.hint);
     }
     if (!(error instanceof SqlError)) return problems.add(place, describeReadFailure(error));

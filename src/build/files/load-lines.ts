@@ -8,7 +8,7 @@ import type { FileSet } from './file-set.js';
 const WHOLE_LINES = raw(`columns = {line: 'varchar'}, delim = '', quote = '', escape = '', header = false,
   auto_detect = false, strict_mode = false, hive_types_autocast = false`);
 
-/** A row for each line that is not empty. File by file, lines can be numbered without sorting them. */
+/** A row for each line that is not blank. File by file, lines can be numbered without sorting them. */
 export async function loadLines(session: Session, file: DataFile, files: FileSet, directory: string): Promise<Made> {
   let rowCount = 0;
   for (const [index, path] of files.paths.entries()) {
@@ -23,7 +23,7 @@ export async function loadLines(session: Session, file: DataFile, files: FileSet
     const target =
       index === 0 ? sql`create table ${qualified(file.stored)} as` : sql`insert into ${qualified(file.stored)}`;
     rowCount += await session.run(
-      sql`${target} select ${columns} from ${files.read('read_csv', [WHOLE_LINES], path)} where line is not null`,
+      sql`${target} select ${columns} from ${files.read('read_csv', [WHOLE_LINES], path)} where trim(line) <> ''`,
     );
   }
   return { rowCount };

@@ -1,12 +1,10 @@
-import { existsSync } from 'node:fs';
 import type { DataFile } from '../../project/relations.js';
 import { named } from '../../sql/select.js';
-import { identifier, qualified, raw, type Sql, sql } from '../../sql/sql.js';
+import { qualified, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import type { Made, Workshop } from '../workshop.js';
 import { CELLS, type Cells, cell, cellStore } from './cells.js';
-import { csvCells } from './csv-cells.js';
-import { readCsvShape } from './csv-shape.js';
+import { csvSetCells } from './csv-set.js';
 import { DataProblem } from './data-problem.js';
 import { castWithoutLoss, declaredTypes } from './declared-types.js';
 import type { FileSet } from './file-set.js';
@@ -45,29 +43,11 @@ export async function loadText(
   };
 }
 
-async function readCells(session: Session, { format, isPlain, options }: DataFile, files: FileSet): Promise<Cells> {
-  const [first] = files.paths;
+function readCells(session: Session, { format, isPlain, options }: DataFile, files: FileSet): Promise<Cells> {
   const store = cellStore(session, !options.likeDbt);
-  const asText = raw('hive_types_autocast = false');
-  if (format === 'json') {
-    const objects = files.read('read_json_objects', [raw("format = 'auto'"), asText]);
-    return jsonCells(session, store, objects, isPlain ? first : undefined, files.partitions);
-  }
-  if (isPlain) return csvCells(store, first, options.delimiter);
-
-  const canPeek = existsSync(first) && !/\.(gz|zst)$/i.test(first);
-  const delimiter = canPeek
-    ? (await readCsvShape(first, options.delimiter)).delimiter
-    : (options.delimiter ?? (/\.tsv\b/i.test(first) ? '\t' : ','));
-  // Only the headers are left to the engine, whose other guesses can drop rows.
-  const fixed = sql`delim = ${delimiter}, quote = '"', escape = '"', comment = '', skip = 0, header = true, nullstr = '\\N'`;
-  const rows = files.read('read_csv', [fixed, raw('all_varchar = true, union_by_name = true'), asText]);
-  const names = (await session.describe(sql`from ${rows}`)).map(({ name }) => name);
-  await store(
-    names.map((name) => identifier(name)),
-    rows,
-  );
-  return { names, pointIsDecimal: delimiter === ',', notes: [] };
+  if (format === 'csv') return csvSetCells(session, store, files, options.delimiter);
+  const objects = files.read('read_json_objects', [raw("format = 'auto', hive_types_autocast = false")]);
+  return jsonCells(session, store, objects, isPlain ? files.paths[0] : undefined, files.partitions);
 }
 
 function columnNames({ names }: Cells): string[] {

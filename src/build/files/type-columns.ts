@@ -42,6 +42,10 @@ export async function typeColumns(
   if (places.length === 0) return typed;
   // The first rows can only rule spellings out, which saves testing them on the rest.
   const ruledOut = await misfits(session, valuesOf(places, sql`(from ${CELLS} limit ${SAMPLE_ROWS})`), file);
+  // A column with no value in the first rows may have none at all, which dbt takes for integers.
+  for (const place of file.likeDbt === 'seed' ? places.filter((it) => !ruledOut.has(it)) : [])
+    if ((await session.count(sql`select count(${cell(place)}) from ${CELLS}`)) === 0)
+      typed.set(place, raw('cast(null as integer)'));
   const open = new Set(places);
   for (const [index, spelling] of file.spellings.entries()) {
     const tried = [...open].filter((place) => !ruledOut.get(place)?.includes(spelling));
