@@ -3,7 +3,19 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { built, cli, cubeFile, duckdb, graphqlClient, ROOT, saasProject, totals, write } from './support/projects.js';
+import {
+  built,
+  cli,
+  cubeFile,
+  duckdb,
+  graphqlClient,
+  projectWith,
+  ROOT,
+  rowsOf,
+  saasProject,
+  totals,
+  write,
+} from './support/projects.js';
 
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
@@ -13,29 +25,81 @@ const blocks = (page, language) =>
 const saas = saasProject();
 beforeAll(() => saas.build());
 
+const firstProject = () =>
+  Object.fromEntries(
+    [...read('docs/metrics.md').matchAll(/^`([\w/.]+)`\n\n```\w+\n(.*?)```/gms)].map(([, path, text]) => [path, text]),
+  );
+
 test('the first project prints what its page says', async () => {
-  const files = [...read('docs/metrics.md').matchAll(/^`([\w/.]+)`\n\n```\w+\n(.*?)```/gms)].map(([, path, text]) => [
-    path,
-    text,
-  ]);
-  const { stdout } = cli(await built(Object.fromEntries(files)), 'query', 'revenue', 'revenue_so_far', 'growth');
+  const { stdout } = cli(await built(firstProject()), 'query', 'revenue', 'revenue_so_far', 'growth');
   expect(stdout).toBe(blocks('docs/metrics.md', 'text')[0]);
 });
 
 test('the settings, source and model examples build', async () => {
   const [settings, sources] = blocks('docs/data.md', 'yaml');
+  const [incremental, external] = blocks('docs/models.md', 'sql');
   const project = await built({
     'seeds/settings.yml': settings,
     'seeds/orders.csv': 'day;amount;version\n1/5/2024;1.234;1.10',
     'seeds/customers.csv': 'id,region\n1,north',
-    'data/orders.csv': 'customer_id\n1',
+    'data/orders.csv': 'id,customer_id,updated_at\n7,1,2024-01-01',
+    'logs/access-1.txt': 'GET /',
     'models/sources.yml': sources,
-    'models/joined.sql': blocks('docs/data.md', 'sql')[0],
+    'models/joined.sql': incremental,
+    'models/files.sql': external,
   });
-  expect([(await project.show('orders')).rows, (await project.show('joined')).rows]).toEqual([
+  await project.build();
+  expect(await Promise.all(['orders', 'joined', 'requests'].map((name) => rowsOf(project, name)))).toEqual([
     [['2024-05-01', 1234, '1.10']],
-    [[1, 'north']],
+    [[7, 1, '2024-01-01', 'north']],
+    [['GET /', 'logs/access-1.txt', 1]],
   ]);
+  expect(readdirSync(join(project.directory, 'out/orders/year=2024'))).toEqual(['month=1']);
+});
+
+test('the examples of tests and freshness run on the first project', async () => {
+  const [data, metrics, freshness] = blocks('docs/testing.md', 'yaml');
+  const project = projectWith({
+    ...firstProject(),
+    'seeds/tests.yml': data,
+    'metrics/tests.yml': metrics,
+    'models/sources.yml': freshness,
+  });
+  // One order was refunded, which "accepted_values" warns of.
+  expect((await project.build()).tests.map(({ state }) => state)).toEqual([
+    'done',
+    'done',
+    'done',
+    'warned',
+    'done',
+    'done',
+  ]);
+  expect(await project.freshness()).toMatchObject([{ state: 'error', loadedAt: '2024-03-31T00:00:00.000Z' }]);
+});
+
+test('the Activity Schema example builds', async () => {
+  const project = await built({
+    'seeds/stream.csv': `activity_id,customer,activity,ts,revenue_impact,feature_json
+      1,a,ordered,2024-01-01,5,\n2,a,changed_plan,2024-01-02,,"{""plan"": ""team""}"\n3,a,visited,2024-01-03,,\n4,a,ordered,2024-01-04,7,`,
+    'models/visits.sql': blocks('docs/templates.md', 'sql')[0],
+  });
+  expect((await rowsOf(project, 'visits')).map((row) => row.slice(-4))).toEqual([['2024-01-04', 'team', 1, 5]]);
+});
+
+test('each built-in macro and test that a page lists exists', () => {
+  const rows = ['docs/templates.md', 'docs/testing.md'].flatMap((page) => [
+    ...read(page).matchAll(/^\| `?(dbt\w*)`? \| (.*)/gm),
+  ]);
+  const missing = rows.flatMap(([, owner, names]) => {
+    const text = readdirSync(join(ROOT, 'builtins', owner))
+      .map((file) => read(`builtins/${owner}/${file}`))
+      .join();
+    return names
+      .replace(/\(.*\)/, '')
+      .match(/\w+(?=`)/g)
+      .filter((name) => !new RegExp(`(macro|test) ${name}(?<=_)\\w+\\(|(macro|test) ${name}\\(`).test(text));
+  });
+  expect([rows.length, missing]).toEqual([6, []]);
 });
 
 test('the examples of each kind of metric build and answer', async () => {
@@ -88,6 +152,25 @@ test('the library example runs', () => {
   expect(String(execFileSync(process.execPath, ['example.mjs'], { cwd: directory }))).toContain(
     "segment: 'enterprise'",
   );
+});
+
+test('links lead to headings that exist', () => {
+  const headings = (page) =>
+    read(page)
+      .match(/^#+ .*/gm)
+      .map((it) =>
+        it
+          .replace(/^#+ |[^\w -]/g, '')
+          .replaceAll(' ', '-')
+          .toLowerCase(),
+      );
+  const links = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\(([^)#]*)#([^)]+)/g)].map(([, path, heading]) => [
+      path ? join(dirname(page), path) : page,
+      heading,
+    ]),
+  );
+  expect(links.filter(([page, heading]) => !headings(page).includes(heading))).toEqual([]);
 });
 
 test('links lead somewhere', () => {

@@ -142,6 +142,16 @@ describe('history that the source no longer has', () => {
     await expectWhole(project);
   });
 
+  test.each(['LOG', 'journal'])(
+    'follows a model that is renamed to %s, with its old name as an alias',
+    async (name) => {
+      const project = await start();
+      rmSync(join(project.directory, 'models/log.sql'));
+      await write(project, { [`models/${name}.sql`]: model("alias='log'", NEWER)['models/log.sql'] }).build();
+      expect(await sortedRows(project, name)).toEqual([[1], [2]]);
+    },
+  );
+
   test('survives a selection that needs its model, which has been made a table', async () => {
     const project = await start({ 'models/reader.sql': "from {{ ref('log') }}" });
     await write(project, { 'models/log.sql': "{{ config(materialized='table') }} select 7 as id" }).build({

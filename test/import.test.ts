@@ -14,7 +14,7 @@ import {
   SHOP_SEEDS,
   simple,
 } from './support/import-shop.js';
-import { projectWith, totals, write } from './support/projects.js';
+import { cli, dbt, projectWith, totals, write } from './support/projects.js';
 
 const importInto = (project, options = {}) =>
   project.import({ vars: { unit: 'euros', on: true, off: false }, ...options });
@@ -424,4 +424,15 @@ test('a project without semantic models is refused', async () => {
   await expect(importInto(projectWith({ 'models/a.yml': 'models: [{ name: a }]' }))).rejects.toThrow(
     'no semantic models',
   );
+});
+
+test('settings for metrics in dbt_project.yml are listed, and the command prints the report', () => {
+  const { status, stdout } = cli(
+    projectWith({ ...salesModel(), ...dbt({ metrics: { '+enabled': false } }) }),
+    'import',
+  );
+  expect([status, stdout]).toEqual([
+    0,
+    expect.stringMatching(/created +metrics\/sales.yml.*dbt_project.yml:3:1: "metrics".*Imported 1 of 1 metric/s),
+  ]);
 });

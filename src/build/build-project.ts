@@ -7,9 +7,9 @@ import { buildPath, cubePath, workPath } from '../store/paths.js';
 import { withBuildLock } from './build-lock.js';
 import { Exports } from './exports.js';
 import { inNewWorkshop, keepModels } from './last-models.js';
+import { buildRelations } from './models/build-relations.js';
 import { isPartial, planBuild, type Selection } from './models/plan-run.js';
 import { runHooks } from './models/render-node.js';
-import { runPlan } from './models/run-plan.js';
 import { type RunOptions, readProject } from './prepare-project.js';
 import { publish, removeOlderBuilds } from './publish.js';
 import type { TestResult } from './tests/data-tests.js';
@@ -96,7 +96,7 @@ async function writeDraft(
     graph.ordered.some(({ config }) => config.setting('pre_hook') ?? config.setting('post_hook'));
   const draft = await inNewWorkshop(parts, isPartial(selection) || hasHooks, async (workshop, inventory) => {
     const plan = planBuild(workshop, selection, inventory);
-    const { relations, tests } = await runPlan(workshop, plan, inventory);
+    const { relations, tests } = await buildRelations(workshop, plan, inventory);
     for (const relation of problems.count === 0 ? plan.toBuild : []) await exports.write(workshop, relation);
     if (problems.count === 0)
       await workshop.database.session((session) => runHooks(workshop, { session }, project.hooks.end));

@@ -1,24 +1,17 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Place } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
-import { print } from '../jinja/print.js';
-import { Dict, type Value } from '../jinja/values.js';
 import type { Attachment, Profile } from '../project/dbt/profile.js';
 import type { Project } from '../project/load-project.js';
 import { identifier, raw, type Sql, sql } from '../sql/sql.js';
 import type { Database } from '../warehouse/database.js';
 import { asSqlError, SqlError } from '../warehouse/sql-error.js';
+import { option, setUpStatements } from './profile-sql.js';
 
 /** The name under which dbt's own file is attached. Its name in SQL goes to the build's database. */
 export const DBTS_FILE = 'database of dbt';
 
-interface SetUpStatement {
-  readonly place: Place;
-  readonly statement: Sql;
-}
-
-/** What lies outside a build: other databases, extensions and their secrets. Whatever needs a network is reached only when SQL asks for it. */
+/** Other databases, extensions and their secrets. Whatever needs a network is reached only when SQL asks for it. */
 export class Connections {
   readonly #database: Database;
   readonly #directory: string;
@@ -149,32 +142,4 @@ export class Connections {
 
 function extensionIn({ message }: SqlError): string | undefined {
   return /\bINSTALL (\w+)[;"]/.exec(message)?.[1];
-}
-
-function setUpStatements({ settings, secrets }: Profile): SetUpStatement[] {
-  const set = settings.filter(({ name }) => name.text.toLowerCase() !== 'timezone');
-  return [
-    ...set.map(({ name, value }) => ({
-      place: name.placeOf(),
-      statement: sql`set global ${identifier(name.text)} = ${value.text}`,
-    })),
-    ...secrets.map(({ place, values }, index) => {
-      // A secret lasts only as long as the build, whatever the profile says.
-      const given = values.entries().filter(([key, value]) => value !== null && key !== 'name' && key !== 'persistent');
-      const name = identifier(print(values.get('name') ?? `secret_${index + 1}`));
-      return {
-        place,
-        statement: sql`create or replace temporary secret ${name} (${given.map(([key, value]) => option(print(key), value))})`,
-      };
-    }),
-  ];
-}
-
-function option(key: string, value: Value): Sql {
-  const literal = (it: Value): Sql => {
-    if (it instanceof Dict)
-      return sql`map {${it.entries().map(([name, item]) => sql`${print(name)}: ${literal(item)}`)}}`;
-    return Array.isArray(it) ? sql`[${it.map(literal)}]` : sql`${typeof it === 'boolean' ? it : print(it)}`;
-  };
-  return sql`${identifier(key.toLowerCase())} ${literal(value)}`;
 }

@@ -8,7 +8,7 @@ import { qualified, sql } from '../sql/sql.js';
 import { bindConversion } from './facts/bind-conversion.js';
 import { type BoundFact, bindFact } from './facts/bind-fact.js';
 import type { TableFinder } from './facts/bind-joins.js';
-import type { RunResult } from './models/run-plan.js';
+import type { RunResult } from './models/build-relations.js';
 import type { OnProgress, Workshop, WorkshopParts } from './workshop.js';
 
 export interface RunOptions extends ProjectOptions {

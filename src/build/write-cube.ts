@@ -7,7 +7,7 @@ import { FORMAT_VERSION, MANIFEST, type Manifest, printManifest, STORE } from '.
 import { modelsFileOf } from '../store/paths.js';
 import { buildCube } from './build-cube.js';
 import { storedForm } from './facts/stored-form.js';
-import type { RunResult } from './models/run-plan.js';
+import type { RunResult } from './models/build-relations.js';
 import { prepareFacts } from './prepare-project.js';
 import { flush } from './publish.js';
 import { SCRATCH, type Workshop } from './workshop.js';
@@ -25,7 +25,10 @@ export function draftCubeIn(folder: string): string {
   return join(folder, 'cube.draft.duckdb');
 }
 
-/** Writes the cube of built models into the workshop's folder, whose name is the build's id. Throws the project's problems. */
+/**
+ * Writes the cube of built models into the workshop's folder, whose name is the build's id.
+ * Throws the project's problems.
+ */
 export async function writeCube(
   workshop: Workshop,
   catalog: Catalog,

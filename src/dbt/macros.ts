@@ -71,7 +71,10 @@ export class MacroLibrary {
     return sets.flatMap((set) => [...(set?.keys() ?? [])]).filter((name) => !name.startsWith('_'));
   }
 
-  /** What `package.name` means. A project can replace a built-in macro, as dbt lets it, with `duckdb__name` or `default__name`. */
+  /**
+   * What `package.name` means.
+   * A project can replace a built-in macro, as dbt lets it, with `duckdb__name` or `default__name`.
+   */
   find(packageName: string, name: string): Macro | undefined {
     const own = this.#builtIn(packageName, name);
     if (own) return this.dispatch(name, packageName) ?? own;

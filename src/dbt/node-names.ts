@@ -18,7 +18,10 @@ export interface NodeRendering extends Rendering {
   callable(macro: Macro): Callable;
 }
 
-/** The further names of a model, test or hook. Those that reach the database give nothing before there is one, as in dbt. */
+/**
+ * The further names of a model, test or hook.
+ * Those that reach the database give nothing before there is one, as in dbt.
+ */
 export const NODE_NAMES = new Map<string, (rendering: NodeRendering) => Value>(
   Object.entries({
     ref,

@@ -29,7 +29,10 @@ export interface ImportReport {
   readonly findings: readonly Finding[];
 }
 
-/** Writes a dbt project's semantic models and metrics as facts and metrics. After a ProjectError, nothing is written. */
+/**
+ * Writes a dbt project's semantic models and metrics as facts and metrics.
+ * After a ProjectError, nothing is written.
+ */
 export async function importMetricFlow(
   directory: string,
   { force = false, ...options }: ImportOptions,
@@ -49,6 +52,12 @@ export async function importMetricFlow(
     throw new MetricubeError('INVALID_PROJECT', 'There are no semantic models or metrics to import.', hint);
   }
 
+  for (const key of setUp.project.semanticSettings())
+    findings.leftOut(
+      key.placeOf(),
+      `"${key.text}"`,
+      'Settings in dbt_project.yml are not read, so what they disable is imported too.',
+    );
   const models = manifest.models.filter(({ flaw }) => !flaw);
   const graph = { models, findings, expressions: await Expressions.parse(sql) };
   const carried = translateMetrics(new Workbench(graph, manifest), manifest, problems);

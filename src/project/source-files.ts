@@ -51,7 +51,9 @@ export function readYamlFile(
   return file && parseYaml(file, problems, isDbts);
 }
 
-/** The name of a seed, model or test. macOS may store an accent as a separate character, unlike the name typed in YAML. */
+/**
+ * The name of a seed, model or test. macOS may store an accent as a separate character, unlike the name typed in YAML.
+ */
 export function stemOf(path: string): string {
   return basename(path, extname(path)).normalize();
 }

@@ -15,7 +15,10 @@ export function buildPath(project: string, id: string): string {
   return join(workPath(project), 'builds', id);
 }
 
-/** A DuckDB file is known in SQL by its name. Unless dbt has named the database, it must be unlike any user's schema. */
+/**
+ * A DuckDB file is known in SQL by its name.
+ * Unless dbt has named the database, it must be unlike any user's schema.
+ */
 export function modelsFileOf(database: string | undefined): string {
   return `${database ?? 'metricube_models'}.duckdb`;
 }

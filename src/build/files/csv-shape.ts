@@ -15,7 +15,10 @@ export interface CsvShape {
   readonly header: Row;
   /** The share of the first rows that are as wide as the header. */
   readonly fit: number;
-  /** Whether the lines down to the header end alike, and each is a well-quoted row. If not, DuckDB skips rows too and says nothing. */
+  /**
+   * Whether the lines down to the header end alike, and each is a well-quoted row.
+   * If not, DuckDB skips rows too and says nothing.
+   */
   readonly hasPlainHead: boolean;
 }
 

@@ -47,7 +47,10 @@ export async function loadFile(
   }
 }
 
-/** The rows of files that need no typing of ours. A dbt project's models expect the engine's structs and lists from JSON. */
+/**
+ * The rows of files that need no typing of ours.
+ * A dbt project's models expect the engine's structs and lists from JSON.
+ */
 function typedRows({ format, options }: DataFile, files: FileSet): Sql | undefined {
   if (format === 'parquet') return files.read('read_parquet', [raw('union_by_name = true')]);
   return format === 'json' && options.likeDbt === 'source'

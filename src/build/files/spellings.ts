@@ -121,7 +121,10 @@ export interface Reading {
   readonly likeDbt: FileOptions['likeDbt'];
 }
 
-/** A dbt project's models do their own cleaning, of `$5` or `n/a` for one, and would fail on a column that is no longer text. */
+/**
+ * A dbt project's models do their own cleaning, of `$5` or `n/a` for one, and would fail on a column that is no longer
+ * text.
+ */
 export function readingOf({ decimalMark, dateOrder, likeDbt }: FileOptions): Reading {
   const chosen = { decimal_mark: decimalMark, date_order: dateOrder };
   const all = SPELLINGS.filter(({ choice }) => !choice || (chosen[choice.setting] ?? choice.value) === choice.value);

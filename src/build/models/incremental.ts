@@ -6,7 +6,10 @@ import type { Session } from '../../warehouse/database.js';
 import type { Workshop } from '../workshop.js';
 import { checkKeys, fitColumns, NEW_ROWS } from './new-rows.js';
 
-/** Puts a model's new rows into its table. A null in a key equals a null, or such rows would come again in every build. */
+/**
+ * Puts a model's new rows into its table.
+ * A null in a key equals a null, or such rows would come again in every build.
+ */
 export async function applyIncrement(
   workshop: Workshop,
   session: Session,

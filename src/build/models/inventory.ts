@@ -3,6 +3,7 @@ import type { Model, Relation } from '../../project/relations.js';
 import { identifier, join, qualified, raw, type Sql, sql, type TableName } from '../../sql/sql.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import { DBTS_FILE } from '../connections.js';
+import { sameName } from '../facts/fact-scope.js';
 import { KEPT, type Workshop } from '../workshop.js';
 
 const STATE = 'metricube state';
@@ -24,7 +25,10 @@ function hasHistory(relation: Relation): boolean {
   return relation.kind === 'model' && keepsHistory(relation.materialization);
 }
 
-/** Which tables of a file of models are ours, and which of them hold history. A build starts from a copy of the last one's file if it needs any. */
+/**
+ * Which tables of a file of models are ours, and which of them hold history.
+ * A build starts from a copy of the last one's file if it needs any.
+ */
 export class Inventory {
   readonly #workshop: Workshop;
   /** By where they are. */
@@ -42,7 +46,15 @@ export class Inventory {
       select inventory.*, table_type = 'VIEW' as is_view from ${identifier(STATE, 'inventory')} as inventory
       join information_schema.tables on table_catalog = current_database() and lower(table_schema) = lower("schema") and lower(table_name) = lower("table")`);
     for (const { is_view, ...entry } of entries) {
-      inventory.#entries.set(keyOf(entry), entry);
+      // As in dbt, a renamed model that keeps its table by an alias goes on with it.
+      const heir = entry.keeps_history
+        ? workshop.graph.ordered.find((it) => hasHistory(it) && keyOf(it.stored) === keyOf(entry))
+        : undefined;
+      const isRenamed =
+        heir &&
+        !workshop.graph.named({ text: entry.name ?? '', kind: 'ref' }) &&
+        !entries.some(({ name }) => name === heir.name);
+      inventory.#add(isRenamed ? { ...entry, name: heir.name } : entry);
       if (is_view) inventory.#views.add(keyOf(entry));
     }
     return inventory;
@@ -61,14 +73,17 @@ export class Inventory {
     return this.#views.has(key) ? 'view' : 'table';
   }
 
-  /** Makes room for a build: drops all but `kept` and history, and puts aside the history of models that no longer keep it there. */
+  /**
+   * Makes room for a build: drops all but `kept` and history, and puts aside the history of models that no longer keep
+   * it there.
+   */
   async clear(kept: ReadonlySet<Relation>, toBuild: readonly Relation[]): Promise<void> {
     const { database, graph, problems } = this.#workshop;
     const schemas = new Set([STATE, ...toBuild.map(({ stored }) => stored.schema)]);
     const statements = [...schemas].map((schema) => sql`create schema if not exists ${this.#name({ schema })}`);
-    const byName = new Map(graph.ordered.map((relation) => [relation.name, relation]));
+    const byName = new Map(graph.ordered.map((relation) => [relation.name.toLowerCase(), relation]));
     for (const [key, entry] of [...this.#entries]) {
-      const relation = byName.get(entry.name ?? '');
+      const relation = byName.get(entry.name?.toLowerCase() ?? '');
       const stillKeeps = relation && (relation.kind === 'broken' || hasHistory(relation));
       const isInPlace = relation && keyOf(relation.stored) === key;
       if (entry.schema === STATE || (isInPlace && (entry.keeps_history ? stillKeeps : kept.has(relation)))) continue;
@@ -86,7 +101,9 @@ export class Inventory {
   /** Puts a model's history in its table, and tells whether it has any. */
   async resume(model: Model): Promise<boolean> {
     const { database, problems, project } = this.#workshop;
-    const own = [...this.#entries.values()].find((entry) => entry.keeps_history && entry.name === model.name);
+    const own = [...this.#entries.values()].find(
+      (entry) => entry.keeps_history && sameName(model.name, entry.name ?? ''),
+    );
     const isRefreshed =
       model.materialization.kind !== 'snapshot' &&
       (model.config.flag('full_refresh') ?? project.setUp.environment.fullRefresh);

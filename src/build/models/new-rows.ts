@@ -15,7 +15,10 @@ export const NEW_ROWS = identifier('temp', 'main', 'new rows');
 const REFRESH =
   'Change "on_schema_change", or rebuild it from its sources with --full-refresh, which discards its history.';
 
-/** Changes a model's table so that it can take the new rows. Gives the columns to write, or undefined where a problem was reported. */
+/**
+ * Changes a model's table so that it can take the new rows.
+ * Gives the columns to write, or undefined where a problem was reported.
+ */
 export async function fitColumns(
   workshop: Workshop,
   session: Session,
@@ -52,7 +55,10 @@ export async function fitColumns(
   return now.filter((column) => onChange !== 'ignore' || !added.includes(column)).map(({ name }) => identifier(name));
 }
 
-/** An insert would round 1.6 to 2 in a column of integers. So the column is widened, unless its type holds each new value. */
+/**
+ * An insert would round 1.6 to 2 in a column of integers.
+ * So the column is widened, unless its type holds each new value.
+ */
 async function fitType(
   { problems }: Workshop,
   session: Session,

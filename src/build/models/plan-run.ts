@@ -50,7 +50,10 @@ export function planFor(
   return { toBuild: graph.ordered.filter((relation) => all.has(relation)), kept: new Set(), asTables, tests };
 }
 
-/** Builds what is selected. Of what that and the facts read, tables come from the last build if it has them; views and sources are read afresh. */
+/**
+ * Builds what is selected.
+ * Of what that and the facts read, tables come from the last build if it has them; views and sources are read afresh.
+ */
 export function planBuild({ project, graph, problems }: Workshop, selection: Selection, inventory: Inventory): RunPlan {
   const { isChosen, excluded } = selected(graph, selection);
   // dbt does not touch a source that nothing reads.

@@ -15,7 +15,10 @@ interface Answer {
 
 export type Ask = (question: SeriesQuestion) => Promise<Answer>;
 
-/** Opens a cube that is not published yet. Tests ask it as a user would, so they check the numbers that would be served. */
+/**
+ * Opens a cube that is not published yet.
+ * Tests ask it as a user would, so they check the numbers that would be served.
+ */
 export type WithDraft = <Result>(path: string, work: (ask: Ask) => Promise<Result>) => Promise<Result>;
 
 /** Allowed beside a test's own tolerance, for the last digits of a double. */

@@ -6,15 +6,18 @@ import { suggest } from '../../diagnostics/nearest-name.js';
 import { planAlone } from '../../planner/plan-layout.js';
 import type { DataTest, Relation } from '../../project/relations.js';
 import { identifier, qualified } from '../../sql/sql.js';
+import { buildRelations } from '../models/build-relations.js';
 import type { Inventory } from '../models/inventory.js';
 import { factTables, planFor } from '../models/plan-run.js';
 import { renderNode } from '../models/render-node.js';
-import { runPlan } from '../models/run-plan.js';
 import { prepareFacts, type RunOptions, readProject } from '../prepare-project.js';
 import type { Workshop } from '../workshop.js';
 import { inTrial } from './trial.js';
 
-/** The SQL of a metric, model or data test, as the project's files stand. `metric:` or `model:` before a name says which. */
+/**
+ * The SQL of a metric, model or data test, as the project's files stand.
+ * `metric:` or `model:` before a name says which.
+ */
 export function compile(directory: string, written: string, options: RunOptions): Promise<string> {
   const read = readProject(directory, options);
   const [, kind, name = ''] = /^(?:(metric|model):)?(.*)$/s.exec(written.normalize()) ?? [];
@@ -48,7 +51,7 @@ export function compile(directory: string, written: string, options: RunOptions)
 async function compileProjectMetric(workshop: Workshop, inventory: Inventory, name: string): Promise<string> {
   const { project, graph, problems } = workshop;
   const catalog = resolveCatalog(project, problems);
-  const { relations } = await runPlan(workshop, planFor(graph, [], [], factTables(project, graph)), inventory);
+  const { relations } = await buildRelations(workshop, planFor(graph, [], [], factTables(project, graph)), inventory);
   const { rows } = await prepareFacts(workshop, catalog, relations);
   const metric = catalog.metric(name);
   const tables = { kept: identifier, scratch: identifier, model: qualified };
@@ -66,7 +69,7 @@ async function compileNode(workshop: Workshop, inventory: Inventory, node: Relat
   const isIncremental = model?.materialization.kind === 'incremental' && (await inventory.resume(model));
   let inputs: Promise<unknown> | undefined;
   async function beforeQuery(): Promise<void> {
-    inputs ??= runPlan(workshop, plan, inventory);
+    inputs ??= buildRelations(workshop, plan, inventory);
     await inputs;
     problems.throwIfAny();
   }

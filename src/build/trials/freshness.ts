@@ -4,9 +4,9 @@ import { print } from '../../jinja/print.js';
 import { Dict } from '../../jinja/values.js';
 import type { Relation } from '../../project/relations.js';
 import { raw } from '../../sql/sql.js';
+import { buildRelations } from '../models/build-relations.js';
 import { planFor, type Selection, selected } from '../models/plan-run.js';
 import { renderNode } from '../models/render-node.js';
-import { runPlan } from '../models/run-plan.js';
 import { runQuery } from '../models/user-query.js';
 import { type RunOptions, readProject } from '../prepare-project.js';
 import type { Workshop } from '../workshop.js';
@@ -37,7 +37,7 @@ export function checkFreshness(directory: string, options: RunOptions & Selectio
     const rules = graph.ordered.flatMap(
       (it) => (it.resource === 'source' && isChosen(it) && ruleOf(it, problems)) || [],
     );
-    const { relations } = await runPlan(
+    const { relations } = await buildRelations(
       workshop,
       planFor(
         graph,

@@ -1,8 +1,8 @@
 import { resolveCatalog } from '../../catalog/resolve-catalog.js';
 import { resolveMetricTests } from '../../catalog/resolve-metric-tests.js';
 import { inNewWorkshop } from '../last-models.js';
+import { buildRelations } from '../models/build-relations.js';
 import { factTables, planFor, type Selection, selected } from '../models/plan-run.js';
-import { runPlan } from '../models/run-plan.js';
 import { type RunOptions, readProject } from '../prepare-project.js';
 import type { TestResult } from '../tests/data-tests.js';
 import { runMetricTests, type WithDraft } from '../tests/metric-tests.js';
@@ -14,7 +14,10 @@ export interface TestSummary {
   readonly notes: readonly string[];
 }
 
-/** Tests the files as they stand. The last good build would tell nothing, since it has passed. Throws if a test fails. */
+/**
+ * Tests the files as they stand.
+ * The last good build would tell nothing, since it has passed. Throws if a test fails.
+ */
 export function testProject(
   directory: string,
   options: RunOptions & Selection,
@@ -39,7 +42,7 @@ export function testProject(
         : graph.tests.filter(selected(graph, { select, exclude }).isChosen);
 
     const tests = await inNewWorkshop(parts, false, async (workshop, inventory) => {
-      const result = await runPlan(
+      const result = await buildRelations(
         workshop,
         planFor(graph, [], dataTests, metricTests.length > 0 ? factTables(project, graph) : undefined),
         inventory,

@@ -40,7 +40,10 @@ export function settingsOf(entries: readonly Entry[], renderer: YamlRenderer, pr
   });
 }
 
-/** A node's settings from all the places that give them. A later one wins. Asking for the wrong type records a problem. */
+/**
+ * A node's settings from all the places that give them.
+ * A later one wins. Asking for the wrong type records a problem.
+ */
 export class Config {
   readonly #settings: readonly Setting[];
   readonly #problems: Problems;

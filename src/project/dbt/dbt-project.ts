@@ -97,6 +97,13 @@ export class DbtProject {
     );
   }
 
+  /** The keys that hold settings for dbt's own metrics. */
+  semanticSettings(): Located[] {
+    return (this.#root?.entries() ?? []).flatMap(({ key, value }) =>
+      /^(metrics|semantic-models)$/.test(key.text) && value.isGiven ? key : [],
+    );
+  }
+
   noteOtherKeys(): void {
     this.#root?.known(READ, HARMLESS);
   }

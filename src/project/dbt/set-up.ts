@@ -13,8 +13,9 @@ import { print } from '../../jinja/print.js';
 import { Dict, type Value } from '../../jinja/values.js';
 import { listFiles, readSourceFile } from '../source-files.js';
 import { parseYaml } from '../yaml-value.js';
+import { chooseProfile, type ProfileChoice } from './choose-profile.js';
 import { DbtProject, type Folders } from './dbt-project.js';
-import { type Profile, type ProfileChoice, readProfile, SECRET_NAME } from './profile.js';
+import { type Profile, SECRET_NAME } from './profile.js';
 import { installedPackages, macroFolders, readDocs, readMacros } from './read-macros.js';
 import { dataOf, YamlRenderer } from './yaml-data.js';
 
@@ -59,7 +60,7 @@ export function readSetUp(
     invocationId: randomUUID(),
     onEnvVar: (name, value) => (SECRET_NAME.test(name) ? problems.hide(value) : undefined),
   };
-  const profile = readProfile(directory, project, options, new YamlRenderer(bare, problems), problems);
+  const profile = chooseProfile(directory, project, options, new YamlRenderer(bare, problems), problems);
   const profileZone = profile.settings.find(({ name }) => name.text.toLowerCase() === 'timezone')?.value;
   if (ownZone && profileZone && ownZone.text !== profileZone.text)
     problems.note(profileZone.placeOf(), 'the timezone of metricube.yml is used instead.');

@@ -24,7 +24,7 @@ export interface RunResult {
 }
 
 /** Builds each relation and runs each test as soon as what it reads is there. What reads a failed one is skipped. */
-export async function runPlan(workshop: Workshop, plan: RunPlan, inventory: Inventory): Promise<RunResult> {
+export async function buildRelations(workshop: Workshop, plan: RunPlan, inventory: Inventory): Promise<RunResult> {
   const { database, graph, problems, project } = workshop;
   await inventory.clear(plan.kept, plan.toBuild);
   await inventory.mirrorDbtsFile();
@@ -48,9 +48,8 @@ export async function runPlan(workshop: Workshop, plan: RunPlan, inventory: Inve
   ): Promise<Result | undefined> {
     const inputs = await Promise.all(graph.inputsOf(node).map((input) => results.get(input)));
     problems.include(node.mistakes);
-    const isReady =
-      node.mistakes.count === 0 && !node.reads.some((read) => !graph.named(read)) && inputs.every(Boolean);
-    return isReady ? limit(() => database.session(run)) : instead?.();
+    if (node.mistakes.count > 0 || node.reads.some((read) => !graph.named(read))) return undefined;
+    return inputs.every(Boolean) ? limit(() => database.session(run)) : instead?.();
   }
   for (const relation of plan.kept) {
     const isTable = inventory.stateOf(relation) === 'table';
