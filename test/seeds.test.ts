@@ -201,3 +201,12 @@ test('no mix of line ends, titles, blank lines and wrapped cells loses a row', a
       '1,5 2,6 3,7 4,8',
     ]);
 });
+
+test('a bare numeric keeps every decimal', async () => {
+  const project = await built({
+    'seeds/t.csv': 'a,b\n13.08630,1',
+    'seeds/t.yml': { seeds: [{ name: 't', config: { column_types: { a: 'numeric', b: 'DECIMAL' } } }] },
+  });
+  const { columns, rows } = await project.show('t');
+  expect([columns.map(({ type }) => type.name), rows]).toEqual([['DECIMAL(19,4)', 'DECIMAL(18,3)'], [[13.0863, 1]]]);
+});

@@ -161,6 +161,7 @@ describe('built-in macros', () => {
     ['dbt.split_part("\'a\'", "\'-\'", 2)', null],
     ["dbt.concat([\"'a'\", 'null'])", null],
     ["dbt.cast('1.5', dbt.type_numeric())", '1.500000'],
+    ["dbt.cast('1.55', api.Column.numeric_type(api.Column.translate_type('numeric'), 3, 1))", '1.6'],
     ["dbt.hash('1')", 'c4ca4238a0b923820dcc509a6f75849b'],
     ["dbt_utils.generate_surrogate_key(['1', 'null', \"'a'\"])", '1df5d9e92ec73d6ee701fe06e43e99e6'],
     ["dbt_utils.safe_divide('1 + 1', '2 - 2')", null],

@@ -9,7 +9,7 @@ import type { Host } from './host.js';
 import type { Macro } from './macros.js';
 import type { Rendering } from './project-names.js';
 import { queryTable } from './query-table.js';
-import { columnValue, relationOf } from './relation-value.js';
+import { API, columnValue, relationOf } from './relation-value.js';
 
 export interface NodeRendering extends Rendering {
   readonly host: Host;
@@ -37,10 +37,7 @@ export const NODE_NAMES = new Map<string, (rendering: NodeRendering) => Value>(
     render: (it) =>
       native('render string', ([text], call) => print(it.evaluate(locatedAt(call.placeOf(0), asString(text))))),
     adapter,
-    api: () =>
-      thing('api', {
-        Relation: thing('api.Relation', { create: native('create database? schema? identifier? type?', relationOf) }),
-      }),
+    api: () => API,
     get_columns_in_relation: getColumns,
     load_relation: loadRelation,
     load_cached_relation: loadRelation,

@@ -55,3 +55,17 @@ export function columnValue({ name, type }: Column): Thing {
     is_number: () => type.family === 'exact' || type.family === 'float',
   });
 }
+
+/** dbt's `api`. */
+export const API = thing('api', {
+  Relation: thing('api.Relation', { create: native('create database? schema? identifier? type?', relationOf) }),
+  Column: thing('api.Column', {
+    translate_type: native('translate_type dtype', ([type]) =>
+      print(type).toLowerCase() === 'string' ? 'TEXT' : type,
+    ),
+    string_type: native('string_type size', ([size]) => `character varying(${print(size)})`),
+    numeric_type: native('numeric_type dtype precision scale', ([type, precision, scale]) =>
+      precision === null || scale === null ? type : `${print(type)}(${print(precision)},${print(scale)})`,
+    ),
+  }),
+});

@@ -11,7 +11,8 @@ import type { Reading } from './spellings.js';
 
 /** The `column_types` setting by the place of each column. Undefined if it has mistakes. */
 export async function declaredTypes(
-  { database, problems }: Workshop,
+  { problems }: Workshop,
+  session: Session,
   file: DataFile,
   names: readonly string[],
 ): Promise<Map<number, ColumnType> | undefined> {
@@ -19,7 +20,9 @@ export async function declaredTypes(
   const before = problems.count;
   for (const { column, type } of file.options.columnTypes ?? []) {
     const place = names.findIndex((name) => name.toLowerCase() === column.text.toLowerCase());
-    const described = await database.describe(sql`select cast(null as ${raw(type.text)})`).catch(asSqlError);
+    const written =
+      place !== -1 && /^(numeric|decimal)$/i.test(type.text) ? await decimalFor(session, place) : type.text;
+    const described = await session.describe(sql`select cast(null as ${raw(written)})`).catch(asSqlError);
     if (place === -1)
       problems.add(column.placeOf(), `${file.path.text} has no column "${column.text}".`, suggest(column.text, names));
     else if (described instanceof SqlError)
@@ -27,6 +30,15 @@ export async function declaredTypes(
     else if (described[0]) types.set(place, described[0].type);
   }
   return problems.count === before ? types : undefined;
+}
+
+/** A bare `numeric` names no digits. DuckDB takes it for three decimals, and gets more here if the values have them. */
+async function decimalFor(session: Session, place: number): Promise<string> {
+  const decimals = await session.count(
+    sql`select max(length(regexp_extract(${cell(place)}, '\\.(\\d*[1-9])', 1))) from ${CELLS}`,
+  );
+  const scale = Math.min(Math.max(3, decimals), 18);
+  return `decimal(${15 + scale}, ${scale})`;
 }
 
 /** A declared type must hold every value. A plain cast would round 19.99 to 20. */

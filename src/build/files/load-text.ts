@@ -23,7 +23,7 @@ export async function loadText(
   for (const note of cells.notes) workshop.problems.note(undefined, `${file.path.text}: ${note}`);
   const names = file.options.likeDbt === 'source' ? engineNames(cells) : columnNames(cells);
 
-  const declared = await declaredTypes(workshop, file, names);
+  const declared = await declaredTypes(workshop, session, file, names);
   if (!declared) return undefined;
   const owner =
     file.resource === 'source' ? `source table "${file.shortName}"` : `seed "${file.name}" in a YAML file in seeds/`;
