@@ -47,6 +47,12 @@ describe('an incremental model', () => {
     expect((await sortedRows(await through(model(config, where), ...SEEDS), 'log')).join(' ')).toBe(expected);
   });
 
+  test('with a key that it lacks fails in its first build, at that key', async () => {
+    expect(await problemsIn(through(model("unique_key='idd'"), 'id\n1'))).toEqual([
+      expect.stringMatching(/^models\/log.sql:1:51 .*"idd".*Did you mean "id"/),
+    ]);
+  });
+
   test('is not merged from rows that repeat its key', async () => {
     const project = await through(model("unique_key='id', incremental_strategy='merge'"), 'id\n1');
     expect(await problemsIn(write(project, { 'seeds/t.csv': 'id\n2\n2' }).build())).toEqual([

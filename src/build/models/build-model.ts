@@ -6,7 +6,7 @@ import { asSqlError } from '../../warehouse/sql-error.js';
 import type { Made, Workshop } from '../workshop.js';
 import { applyIncrement } from './incremental.js';
 import type { Inventory } from './inventory.js';
-import { NEW_ROWS } from './new-rows.js';
+import { bindKeys, NEW_ROWS } from './new-rows.js';
 import { renderNode, runHooks } from './render-node.js';
 import { applySnapshot } from './snapshot.js';
 import { checkQuery, runQuery } from './user-query.js';
@@ -41,6 +41,8 @@ export async function buildModel(
       : sql`create ${raw(isView ? 'view' : 'table')} ${table} as`;
     const written = await runQuery(workshop, model, [create], query, (statement) => session.run(statement));
     if (written === undefined) return undefined;
+    const keys = keepsHistory(materialization) ? materialization.keys : [];
+    if (!(await bindKeys(workshop, session, keys, isStaged ? NEW_ROWS : table))) return undefined;
     if (
       materialization.kind === 'snapshot' &&
       !(await applySnapshot(workshop, session, model, materialization, hasHistory))

@@ -4,7 +4,7 @@ import type { Model } from '../../project/relations.js';
 import { identifier, join, qualified, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import type { Workshop } from '../workshop.js';
-import { checkKeys, fitColumns, NEW_ROWS } from './new-rows.js';
+import { fitColumns, hasUniqueKeys, NEW_ROWS } from './new-rows.js';
 
 /**
  * Puts a model's new rows into its table.
@@ -25,7 +25,7 @@ export async function applyIncrement(
 
   // The aliases are dbt's, since predicates use them.
   if (strategy === 'merge') {
-    if (!(await checkKeys(workshop, session, model, keys))) return false;
+    if (!(await hasUniqueKeys(workshop, session, model, keys))) return false;
     const isIn = (names: readonly Located[], column: Sql): boolean =>
       names.some(({ text }) => identifier(text.replaceAll('"', '')).text.toLowerCase() === column.text.toLowerCase());
     const updated =

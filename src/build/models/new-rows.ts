@@ -5,6 +5,7 @@ import type { Column } from '../../sql/column-type.js';
 import { identifier, qualified, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
+import { blame } from '../blame.js';
 import { sameName } from '../facts/fact-scope.js';
 import { sampleRows } from '../tests/sample-rows.js';
 import type { Workshop } from '../workshop.js';
@@ -86,8 +87,22 @@ async function fitType(
   return true;
 }
 
+/** Checked in the first build too, which does not use them yet. False where a problem was reported. */
+export async function bindKeys(
+  { problems }: Workshop,
+  session: Session,
+  keys: readonly Located[],
+  rows: Sql,
+): Promise<boolean> {
+  for (const key of keys) {
+    const query = sql`select ${raw(key.text)} from ${rows}`;
+    if (!(await session.describe(query).catch((error) => blame(problems, error, query.text, 0, key)))) return false;
+  }
+  return true;
+}
+
 /** False where the new rows repeat a key, which is reported. */
-export async function checkKeys(
+export async function hasUniqueKeys(
   { problems }: Workshop,
   session: Session,
   model: Model,

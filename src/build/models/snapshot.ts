@@ -3,7 +3,7 @@ import type { Model } from '../../project/relations.js';
 import { identifier, join, qualified, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import type { Workshop } from '../workshop.js';
-import { checkKeys, fitColumns, NEW_ROWS } from './new-rows.js';
+import { fitColumns, hasUniqueKeys, NEW_ROWS } from './new-rows.js';
 
 /** Records a version of each new or changed row, with dbt's columns, and ends the version before it. */
 export async function applySnapshot(
@@ -13,7 +13,7 @@ export async function applySnapshot(
   settings: Snapshot,
   hasHistory: boolean,
 ): Promise<boolean> {
-  if (!(await checkKeys(workshop, session, model, settings.keys))) return false;
+  if (!(await hasUniqueKeys(workshop, session, model, settings.keys))) return false;
   const [table, keys] = [qualified(model.stored), settings.keys.map(({ text }) => raw(`(${text})`))];
   const now = sql`cast(epoch_ms(${workshop.project.setUp.environment.startedAt}) at time zone 'UTC' as timestamp)`;
   const own = (await session.describe(sql`from ${NEW_ROWS}`)).map(({ name }) => identifier(name));
