@@ -128,6 +128,18 @@ test('a location that holds a secret is not stored', async () => {
   expect([await rowsOf(project, 'm'), filesHolding(project, 'open-sesame')]).toEqual([[[11]], []]);
 });
 
+test('a secret is hidden in messages, hints and notes', async () => {
+  vi.stubEnv('LAKE_TOKEN', 'open-sesame');
+  const files = {
+    ...at("data/{{ env_var('LAKE_TOKEN') }}/*.csv"),
+    'tests/leak.sql': "select '{{ env_var('LAKE_TOKEN') }}' as text {{ print(env_var('LAKE_TOKEN')) }}",
+  };
+  const { message } = await projectWith(files)
+    .build()
+    .catch((error) => error);
+  expect(message).toMatch(/No file matches "data\/\*\*\*\/\*.csv".*text\n +\*\*\*\n.*Note: tests\/leak.sql:1: \*\*\*/s);
+});
+
 describe('a log', () => {
   test('has a row for each line, whatever is in it', async () => {
     const project = await built({
