@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { Problems } from '../diagnostics/problems.js';
 import type { Attachment, Profile } from '../project/dbt/profile.js';
 import type { Project } from '../project/load-project.js';
-import { identifier, raw, type Sql, sql } from '../sql/sql.js';
+import { identifier, raw, type Sql, sameName, sql } from '../sql/sql.js';
 import type { Database } from '../warehouse/database.js';
 import { asSqlError, SqlError } from '../warehouse/sql-error.js';
 import { option, setUpStatements } from './profile-sql.js';
@@ -82,7 +82,7 @@ export class Connections {
 
   /** False where no database has that name. */
   async attachNamed(database: string): Promise<boolean> {
-    const attachment = this.#attachments.find(({ alias }) => alias.toLowerCase() === database.toLowerCase());
+    const attachment = this.#attachments.find(({ alias }) => sameName(alias, database));
     if (attachment) await this.attach(attachment);
     return attachment !== undefined;
   }

@@ -41,7 +41,6 @@ export class Exports {
           sql`${identifier(key.text)} ${/^('.+'|\d+|true|false)$/i.test(value.text) ? raw(value.text) : value.text}`,
       ),
     ];
-    // The engine would take the compression from the end of the name, which a draft keeps.
     await database
       .run(sql`copy ${qualified(relation.stored)} to ${draftOf(path)} (${options})`)
       .catch((error) => problems.add(place, ...asSqlError(error).parts));
@@ -98,6 +97,7 @@ export class Exports {
   }
 }
 
+/** It keeps the end of the name, from which the engine takes the compression. */
 function draftOf(path: string): string {
   return join(dirname(path), `.draft-${basename(path)}`);
 }

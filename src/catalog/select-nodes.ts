@@ -30,10 +30,10 @@ function starts(parts: readonly string[], separator: string): string[] {
 
 /** dbt's selectors: spaces mean "or", commas "and". The tests of a selected table come with it. */
 export function selectNodes(graph: RelationGraph, selectors: readonly string[]): Set<Node> {
-  const readers = new Map<Node, Selectable[]>();
+  if (selectors.length === 0) return new Set();
   const all = [...graph.ordered, ...graph.tests];
-  for (const node of all)
-    for (const input of graph.inputsOf(node)) readers.set(input, [...(readers.get(input) ?? []), node]);
+  const readers = new Map<Node, Selectable[]>(all.map((node) => [node, []]));
+  for (const node of all) for (const input of graph.inputsOf(node)) readers.get(input)?.push(node);
   const readersOf = (node: Selectable): readonly Selectable[] => readers.get(node) ?? [];
   const inputsOf = (node: Selectable): readonly Selectable[] => graph.inputsOf(node);
 

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { whole } from '../diagnostics/place.js';
 import { parseTemplate } from '../jinja/parse-template.js';
 import type { MacroSyntax, Template } from '../jinja/syntax.js';
 
@@ -29,7 +30,7 @@ function builtIn(packageName: string, part: 'macros' | 'tests'): MacroSet {
   const path = `builtins/${packageName}/${part}.sql`;
   if (!builtInFiles.has(path)) {
     const file = { path, text: readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8') };
-    const parsed = parseTemplate({ text: file.text, placeOf: (offset = 0) => ({ file, offset }) });
+    const parsed = parseTemplate(whole(file));
     builtInFiles.set(path, new Map(macrosIn({ ...parsed, isBuiltIn: true }).map((it) => [it.syntax.name, it])));
   }
   return builtInFiles.get(path) as MacroSet;

@@ -46,3 +46,7 @@ export function describePlace(place: Place): string {
 export function locatedAt(place: Place, text: string): Located {
   return { text, placeOf: () => place };
 }
+
+export function whole(file: SourceFile): Located {
+  return { text: file.text, placeOf: (offset = 0) => ({ file, offset }) };
+}

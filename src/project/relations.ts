@@ -59,7 +59,7 @@ export interface FileOptions {
 export interface DataFile extends Table {
   readonly kind: 'file';
   readonly path: Located;
-  /** False for a pattern, a URL, a compressed file or a partition, which only the engine reads. */
+  /** One local file: not a pattern, a URL, a compressed file or a partition. */
   readonly isPlain: boolean;
   readonly format: 'csv' | 'json' | 'parquet' | 'lines';
   readonly options: FileOptions;

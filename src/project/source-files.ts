@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, extname, join, posix, resolve } from 'node:path';
-import { type Located, type SourceFile, startOfFile } from '../diagnostics/place.js';
+import { type SourceFile, startOfFile } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
 import { parseYaml, type YamlValue } from './yaml-value.js';
 
@@ -36,11 +36,6 @@ export function readSourceFile(directory: string, path: string, problems: Proble
   }
 }
 
-/** The file's whole text. */
-export function whole(file: SourceFile): Located {
-  return { text: file.text, placeOf: (offset = 0) => ({ file, offset }) };
-}
-
 export function readYamlFile(
   directory: string,
   path: string,
@@ -65,3 +60,6 @@ export function describeReadFailure(error: unknown): string {
   if (syscall) return `The file cannot be read (${code}).`;
   throw error;
 }
+
+/** The endings that the engine unpacks by itself. */
+export const COMPRESSED = /\.(gz|zst)$/i;

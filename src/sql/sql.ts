@@ -64,6 +64,11 @@ function toSql(value: SqlValue): Sql {
   return raw(String(value).startsWith('-') ? `(${value})` : String(value));
 }
 
+/** The engine takes no notice of case in a name, even in quotes. */
+export function sameName(a: string | undefined, b: string | undefined): boolean {
+  return a?.toLowerCase() === b?.toLowerCase();
+}
+
 export interface TableName {
   readonly database?: string | undefined;
   readonly schema: string;

@@ -3,17 +3,9 @@ import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Located } from '../../diagnostics/place.js';
 import type { FactDefinition, JoinDefinition } from '../../project/definitions.js';
 import { type Column, keyKind } from '../../sql/column-type.js';
-import { identifier, type Sql, sql } from '../../sql/sql.js';
+import { identifier, type Sql, sameName, sql } from '../../sql/sql.js';
 import type { Workshop } from '../workshop.js';
-import {
-  aliased,
-  columnNamed,
-  type FactScope,
-  type JoinedTable,
-  noSuchColumn,
-  type ScopeTable,
-  sameName,
-} from './fact-scope.js';
+import { aliased, columnNamed, type FactScope, type JoinedTable, noSuchColumn, type ScopeTable } from './fact-scope.js';
 import { joinUnique, type KeyedJoin } from './join-unique.js';
 import { joinVersions } from './join-versions.js';
 

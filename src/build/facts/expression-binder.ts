@@ -3,11 +3,11 @@ import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Located } from '../../diagnostics/place.js';
 import { type Edit, rewrite } from '../../diagnostics/rewrite.js';
 import type { Column } from '../../sql/column-type.js';
-import { identifier, raw, type Sql } from '../../sql/sql.js';
+import { identifier, raw, type Sql, sameName } from '../../sql/sql.js';
 import { type ColumnReference, type ParsedQuery, parseQuery } from '../../warehouse/parse-sql.js';
 import { blame } from '../blame.js';
 import type { Workshop } from '../workshop.js';
-import { allJoined, columnNamed, type FactScope, noSuchColumn, type ScopeTable, sameName } from './fact-scope.js';
+import { allJoined, columnNamed, type FactScope, noSuchColumn, type ScopeTable } from './fact-scope.js';
 
 /** A column as it is mentioned in `source`. */
 export interface Mention {

@@ -1,7 +1,7 @@
 import { type FactJoin, type FactTable, type FactTables, fromClause } from '../../compiler/rows/fact-rows.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Column } from '../../sql/column-type.js';
-import { qualified, type Sql } from '../../sql/sql.js';
+import { qualified, type Sql, sameName } from '../../sql/sql.js';
 
 export interface ScopeTable extends FactTable {
   readonly rowCount: number;
@@ -16,10 +16,6 @@ export interface FactScope {
   readonly joins: readonly JoinedTable[];
   /** Names of joins that could not be made. SQL that mentions one cannot be checked. */
   readonly brokenAliases: readonly string[];
-}
-
-export function sameName(a: string, b: string | undefined): boolean {
-  return a.toLowerCase() === b?.toLowerCase();
 }
 
 export function columnNamed(table: ScopeTable, name: string | undefined): Column | undefined {

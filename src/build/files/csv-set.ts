@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { describeReadFailure } from '../../project/source-files.js';
+import { COMPRESSED, describeReadFailure } from '../../project/source-files.js';
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { SqlError } from '../../warehouse/sql-error.js';
@@ -17,7 +17,7 @@ export function csvSetCells(
   files: FileSet,
   delimiter: string | undefined,
 ): Promise<Cells> {
-  const canOpen = files.paths.every((path) => !/\.(gz|zst)$/i.test(path) && existsSync(path));
+  const canOpen = files.paths.every((path) => !COMPRESSED.test(path) && existsSync(path));
   return canOpen ? localCells(store, files, delimiter) : engineCells(session, store, files, delimiter);
 }
 

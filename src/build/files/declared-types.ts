@@ -1,7 +1,7 @@
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { DataFile } from '../../project/relations.js';
 import type { ColumnType } from '../../sql/column-type.js';
-import { raw, type Sql, sql } from '../../sql/sql.js';
+import { raw, type Sql, sameName, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
@@ -19,7 +19,7 @@ export async function declaredTypes(
   const types = new Map<number, ColumnType>();
   const before = problems.count;
   for (const { column, type } of file.options.columnTypes ?? []) {
-    const place = names.findIndex((name) => name.toLowerCase() === column.text.toLowerCase());
+    const place = names.findIndex((name) => sameName(name, column.text));
     const written =
       place !== -1 && /^(numeric|decimal)$/i.test(type.text) ? await decimalFor(session, place) : type.text;
     const described = await session.describe(sql`select cast(null as ${raw(written)})`).catch(asSqlError);

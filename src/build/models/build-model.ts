@@ -1,4 +1,4 @@
-import { keepsHistory } from '../../project/dbt/materialization.js';
+import { keepsHistory, storesNoRows } from '../../project/dbt/materialization.js';
 import type { Model } from '../../project/relations.js';
 import { qualified, raw, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
@@ -34,7 +34,7 @@ export async function buildModel(
       );
     if (!query || !(await hooks('pre_hook', 'sql_header'))) return undefined;
 
-    const isView = !keepsHistory(materialization) && materialization.kind !== 'table' && !asTable && !query.isPivot;
+    const isView = storesNoRows(materialization) && !asTable && !query.isPivot;
     const isStaged = hasHistory || materialization.kind === 'snapshot';
     const create = isStaged
       ? sql`create temp table ${NEW_ROWS} as`
@@ -56,8 +56,10 @@ export async function buildModel(
       return undefined;
 
     if (!(await hooks('post_hook'))) return undefined;
-    if (isView) workshop.views.set(model, query);
-    if (isView) return {};
+    if (isView) {
+      workshop.views.set(model, query);
+      return {};
+    }
     return {
       rowCount:
         isStaged || config.setting('post_hook') ? await session.count(sql`select count(*) from ${table}`) : written,

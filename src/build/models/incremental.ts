@@ -1,7 +1,7 @@
 import type { Located } from '../../diagnostics/place.js';
 import type { Incremental } from '../../project/dbt/materialization.js';
 import type { Model } from '../../project/relations.js';
-import { identifier, join, qualified, raw, type Sql, sql } from '../../sql/sql.js';
+import { identifier, join, qualified, raw, type Sql, sameName, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import type { Workshop } from '../workshop.js';
 import { fitColumns, hasUniqueKeys, NEW_ROWS } from './new-rows.js';
@@ -27,7 +27,7 @@ export async function applyIncrement(
   if (strategy === 'merge') {
     if (!(await hasUniqueKeys(workshop, session, model, keys))) return false;
     const isIn = (names: readonly Located[], column: Sql): boolean =>
-      names.some(({ text }) => identifier(text.replaceAll('"', '')).text.toLowerCase() === column.text.toLowerCase());
+      names.some(({ text }) => sameName(identifier(text.replaceAll('"', '')).text, column.text));
     const updated =
       updateColumns.length > 0
         ? updateColumns.map(({ text }) => raw(text))

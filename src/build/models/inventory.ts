@@ -1,9 +1,8 @@
 import { keepsHistory } from '../../project/dbt/materialization.js';
 import type { Model, Relation } from '../../project/relations.js';
-import { identifier, join, qualified, raw, type Sql, sql, type TableName } from '../../sql/sql.js';
+import { identifier, join, qualified, raw, type Sql, sameName, sql, type TableName } from '../../sql/sql.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import { DBTS_FILE } from '../connections.js';
-import { sameName } from '../facts/fact-scope.js';
 import { KEPT, type Workshop } from '../workshop.js';
 
 const STATE = 'metricube state';

@@ -8,11 +8,10 @@ import { Undefined, type Value } from '../../jinja/values.js';
 import { keepsHistory } from '../../project/dbt/materialization.js';
 import { nodeValue } from '../../project/dbt/read-node.js';
 import type { DataTest, Read, Relation } from '../../project/relations.js';
-import { qualified, raw, sql, type TableName } from '../../sql/sql.js';
+import { qualified, raw, sameName, sql, type TableName } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import { DBTS_FILE } from '../connections.js';
-import { sameName } from '../facts/fact-scope.js';
 import type { Workshop } from '../workshop.js';
 
 /** What a template is rendered for. A hook of the whole project has no node. */

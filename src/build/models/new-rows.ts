@@ -2,11 +2,10 @@ import type { Located } from '../../diagnostics/place.js';
 import type { SchemaChange } from '../../project/dbt/materialization.js';
 import type { Model } from '../../project/relations.js';
 import type { Column } from '../../sql/column-type.js';
-import { identifier, qualified, raw, type Sql, sql } from '../../sql/sql.js';
+import { identifier, qualified, raw, type Sql, sameName, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import { blame } from '../blame.js';
-import { sameName } from '../facts/fact-scope.js';
 import { sampleRows } from '../tests/sample-rows.js';
 import type { Workshop } from '../workshop.js';
 

@@ -1,5 +1,6 @@
 import type { RelationGraph } from '../../catalog/relation-graph.js';
 import { selectNodes } from '../../catalog/select-nodes.js';
+import { storesNoRows } from '../../project/dbt/materialization.js';
 import type { Project } from '../../project/load-project.js';
 import type { DataTest, Node, Relation } from '../../project/relations.js';
 import type { Workshop } from '../workshop.js';
@@ -64,8 +65,7 @@ export function planBuild({ project, graph, problems }: Workshop, selection: Sel
   if (!isPartial(selection)) return planFor(graph, wanted, graph.tests, asTables);
 
   const isFresh = (relation: Relation): boolean =>
-    relation.resource === 'source' ||
-    (relation.kind === 'model' && ['view', 'ephemeral'].includes(relation.materialization.kind));
+    relation.resource === 'source' || (relation.kind === 'model' && storesNoRows(relation.materialization));
   const isReused = (relation: Relation): boolean => !isFresh(relation) && inventory.stateOf(relation) === 'table';
   const needs = (relations: readonly Relation[]): Set<Relation> =>
     graph.upstream(

@@ -1,12 +1,11 @@
 import type { Located } from '../../diagnostics/place.js';
 import { type Edit, rewrite } from '../../diagnostics/rewrite.js';
 import type { Node } from '../../project/relations.js';
-import { raw, type Sql } from '../../sql/sql.js';
+import { raw, type Sql, sameName } from '../../sql/sql.js';
 import { withoutPatterns } from '../../warehouse/file-readers.js';
 import { parseQuery } from '../../warehouse/parse-sql.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import { blame } from '../blame.js';
-import { sameName } from '../facts/fact-scope.js';
 import { isWorkingDirectory, type Workshop } from '../workshop.js';
 
 /** One SELECT that a user wrote, ready to stand inside brackets. */
@@ -61,21 +60,13 @@ export async function runQuery<Result>(
     return await connections.retrying(() => run(raw(statement)));
   } catch (error) {
     const failure = asSqlError(error);
+    const blameQuery = (hint?: string): undefined => blame(problems, error, statement, prefix.length, query, hint);
     const missing = /^Table with name "?([^" ]+)"? does not exist/.exec(failure.message)?.[1]?.split('.').at(-1);
     const unseen = graph.ordered.find(
       (it) => it.resource !== 'source' && sameName(it.stored.table, missing) && !graph.needs(node, it),
     );
-    if (unseen)
-      return blame(
-        problems,
-        error,
-        statement,
-        prefix.length,
-        query,
-        `Write {{ ref('${unseen.name}') }}, so that it is built first.`,
-      );
-    if (['Parser', 'Binder', 'Catalog'].includes(failure.kind))
-      return blame(problems, error, statement, prefix.length, query);
+    if (unseen) return blameQuery(`Write {{ ref('${unseen.name}') }}, so that it is built first.`);
+    if (['Parser', 'Binder', 'Catalog'].includes(failure.kind)) return blameQuery();
 
     // A view runs only when it is read, so a bad value may be its fault.
     const read = graph.upstream(
@@ -88,6 +79,6 @@ export async function runQuery<Result>(
       if (own instanceof SqlError)
         return blame(problems, own, probe, probe.indexOf('\n') + 1, views.get(it) as Located);
     }
-    return blame(problems, error, statement, prefix.length, query);
+    return blameQuery();
   }
 }

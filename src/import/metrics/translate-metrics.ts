@@ -1,6 +1,7 @@
 import { dependencyOrder } from '../../catalog/dependency-order.js';
 import { indexByName } from '../../catalog/names.js';
 import { parseFormula } from '../../catalog/parse-formula.js';
+import { locatedAt } from '../../diagnostics/place.js';
 import { Problems } from '../../diagnostics/problems.js';
 import { DIFFERENCES } from '../differences.js';
 import { attempt, LeftOut } from '../findings.js';
@@ -68,12 +69,12 @@ function check(work: (problems: Problems) => unknown): void {
 }
 
 export function checkName({ name, place }: Pick<Named, 'name' | 'place'>, kind: string): void {
-  const definition = { name: { text: name, placeOf: () => place }, label: undefined, description: undefined };
+  const definition = { name: locatedAt(place, name), label: undefined, description: undefined };
   check((problems) => indexByName([definition], kind, problems));
 }
 
 function checkFormula({ place }: Metric, draft: Draft): void {
   if ('base' in draft) return;
   const text = draft.formula.map((part) => (typeof part === 'string' ? part : 'metric')).join('');
-  check((problems) => parseFormula({ text, placeOf: () => place }, problems));
+  check((problems) => parseFormula(locatedAt(place, text), problems));
 }

@@ -1,6 +1,6 @@
 import { oneOf } from '../../catalog/choices.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
-import type { Located } from '../../diagnostics/place.js';
+import { type Located, locatedAt } from '../../diagnostics/place.js';
 import type { Problems } from '../../diagnostics/problems.js';
 import type { YamlValue } from '../../project/yaml-value.js';
 import { identifier } from '../../sql/sql.js';
@@ -36,7 +36,7 @@ export class Reader {
     const name = defaultName
       ? ((written && this.text(written)) ?? defaultName)
       : written && this.#render(written.required(`Each ${kind}`));
-    this.name = name ?? { text: '', placeOf: () => value.place };
+    this.name = name ?? locatedAt(value.place, '');
     this.what = `${kind} "${this.name.text}"`;
   }
 
@@ -96,7 +96,7 @@ export class Reader {
 
   /** A missing value is reported and reads as empty, since nothing is translated once there is a problem. */
   required(value: YamlValue): Located {
-    return this.#render(value.required(`The ${this.what}`)) ?? { text: '', placeOf: () => value.place };
+    return this.#render(value.required(`The ${this.what}`)) ?? locatedAt(value.place, '');
   }
 
   choice<Choice extends string>(

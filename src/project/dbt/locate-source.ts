@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import { type Located, locatedAt } from '../../diagnostics/place.js';
-import { qualified, type TableName } from '../../sql/sql.js';
+import { qualified, sameName, type TableName } from '../../sql/sql.js';
 import type { DataFile, Outside, Relation, Table } from '../relations.js';
+import { COMPRESSED } from '../source-files.js';
 import { FORMATS, readFileOptions } from './read-seeds.js';
 import type { SetUp } from './set-up.js';
 
@@ -41,8 +42,6 @@ function locationOf(
   });
   return locatedAt(written.placeOf(), text);
 }
-
-const COMPRESSED = /\.(gz|zst)$/i;
 
 function atLocation(
   { directory, project, profile }: SetUp,
@@ -117,14 +116,15 @@ function inDatabase(
   original: TableName,
   tables: readonly Relation[],
 ): Outside | undefined {
-  const same = (a: string | undefined, b: string | undefined): boolean => a?.toLowerCase() === b?.toLowerCase();
-  if (profile.attachments.some(({ alias }) => same(alias, original.database))) return tableOf(table, original);
-  const isOwnDatabase = same(original.database, profile.database);
+  if (profile.attachments.some(({ alias }) => sameName(alias, original.database))) return tableOf(table, original);
+  const isOwnDatabase = sameName(original.database, profile.database);
   const hasFile = isOwnDatabase && profile.file !== undefined && existsSync(resolve(directory, profile.file.text));
   const matches = tables.filter(
-    ({ stored }) => isOwnDatabase && same(stored.schema, original.schema) && same(stored.table, original.table),
+    ({ stored }) => isOwnDatabase && sameName(stored.schema, original.schema) && sameName(stored.table, original.table),
   );
-  const seeds = hasFile ? [] : tables.filter(({ resource, name }) => resource === 'seed' && same(name, original.table));
+  const seeds = hasFile
+    ? []
+    : tables.filter(({ resource, name }) => resource === 'seed' && sameName(name, original.table));
   const own = [...matches, ...seeds].find(({ kind }) => kind !== 'disabled');
   if (own) return { ...tableOf(table, own.stored), reads: [{ ...locatedAt(table.place, own.name), kind: 'ref' }] };
   // A hook may attach the database or make the table.

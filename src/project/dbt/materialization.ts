@@ -53,6 +53,11 @@ const SNAPSHOT_SETTINGS = words(`materialized unique_key strategy updated_at che
 const REFUSED = words(`merge_clauses merge_on_using_columns merge_update_condition merge_insert_condition
   merge_update_set_expressions snapshot_meta_column_names`);
 
+/** Its query runs each time it is read. */
+export function storesNoRows({ kind }: Materialization): boolean {
+  return kind === 'view' || kind === 'ephemeral';
+}
+
 export function readMaterialization(config: Config, problems: Problems): Materialization {
   config.checkNames([...TABLE_SETTINGS, ...MODEL_SETTINGS], REFUSED);
   const kind = config.choice('materialized', ['view', 'table', 'ephemeral', 'incremental', 'external']) ?? 'view';

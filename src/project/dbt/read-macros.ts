@@ -2,11 +2,11 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Macro, type MacroSet, macrosIn } from '../../dbt/macros.js';
 import { reported } from '../../dbt/reported.js';
-import { describePlace, type Located, type Place, startOfFile } from '../../diagnostics/place.js';
+import { describePlace, type Located, type Place, startOfFile, whole } from '../../diagnostics/place.js';
 import type { Problems } from '../../diagnostics/problems.js';
 import { parseTemplate } from '../../jinja/parse-template.js';
 import type { Template } from '../../jinja/syntax.js';
-import { listFiles, readSourceFile, whole } from '../source-files.js';
+import { listFiles, readSourceFile } from '../source-files.js';
 import { DBT_PROJECT, DbtProject, type Folders } from './dbt-project.js';
 import type { YamlRenderer } from './yaml-data.js';
 

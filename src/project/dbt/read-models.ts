@@ -7,7 +7,7 @@ import type { Template } from '../../jinja/syntax.js';
 import type { Relation } from '../relations.js';
 import { stemOf } from '../source-files.js';
 import type { ConfigTree } from './config-tree.js';
-import { readExport, readMaterialization, readSnapshot } from './materialization.js';
+import { readExport, readMaterialization, readSnapshot, storesNoRows } from './materialization.js';
 import type { Properties, TableProperties } from './properties.js';
 import { readTemplate, SQL } from './read-macros.js';
 import { fqnOf, readNode } from './read-node.js';
@@ -112,8 +112,7 @@ function readModel(
 
   const materialization =
     written.resource === 'snapshot' ? readSnapshot(config, place, mistakes) : readMaterialization(config, mistakes);
-  const isStored = materialization.kind !== 'view' && materialization.kind !== 'ephemeral';
-  const files = isStored ? readExport(config) : undefined;
+  const files = storesNoRows(materialization) ? undefined : readExport(config);
   if (!render || mistakes.count > 0) return { ...table, kind: 'broken' };
   const stored =
     materialization.kind === 'ephemeral' ? { ...node.stored, schema: EPHEMERAL, table: name } : node.stored;
