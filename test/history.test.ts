@@ -275,6 +275,18 @@ describe('an external model', () => {
     expect(await duckdb(`select n from ${quoted(path)}`)).toEqual([{ n: '9' }]);
   });
 
+  test.each([
+    ['+file_format: parquet', 'target/external/s.parquet'],
+    ['+partitioned_by: [a]', 'target/external/s/a=1/data_0.parquet'],
+  ])('of a seed with %s is Parquet, whatever delimiter the seed is read with', async (config, file) => {
+    const project = await built({
+      'dbt_project.yml': `name: p\nseeds:\n  +delimiter: ";"\n  ${config}`,
+      'seeds/s.csv': 'a;b\n1;x',
+    });
+    const path = join(project.directory, file).replaceAll('[', '[[]');
+    expect(await duckdb(`select b from read_parquet(${quoted(path)})`)).toEqual([{ b: 'x' }]);
+  });
+
   test('is written only when the build is published', async () => {
     const project = await built({
       ...SEED,

@@ -103,15 +103,17 @@ export function readSnapshot(config: Config, place: Place, problems: Problems): 
 
 const FORMATS = ['parquet', 'csv', 'json'] as const;
 
-/** Athena's projects ask for files by `file_format` or by partitions, on any table. */
-export function readExport(config: Config): Export | undefined {
+/**
+ * Athena's projects ask for files by `file_format` or by partitions, on any table.
+ * `delimiter` is that of the files to write, which a seed's is not.
+ */
+export function readExport(config: Config, delimiter?: Located): Export | undefined {
   const asked =
     config.get('materialized') === 'external' ? ['materialized'] : ['partitioned_by', 'partitions', 'file_format'];
   const cause = asked.map((name) => config.setting(name)).find(Boolean);
   if (!cause) return undefined;
   const location = config.text('location');
   const options = config.entries('options');
-  const delimiter = config.text('delimiter');
   if (delimiter) options.push({ key: locatedAt(delimiter.placeOf(), 'delimiter'), value: delimiter });
   const option = (name: string): Located[] =>
     options.flatMap(({ key, value }) => (key.text.toLowerCase() === name ? value : []));

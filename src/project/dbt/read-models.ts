@@ -112,7 +112,7 @@ function readModel(
 
   const materialization =
     written.resource === 'snapshot' ? readSnapshot(config, place, mistakes) : readMaterialization(config, mistakes);
-  const files = storesNoRows(materialization) ? undefined : readExport(config);
+  const files = storesNoRows(materialization) ? undefined : readExport(config, config.text('delimiter'));
   if (!render || mistakes.count > 0) return { ...table, kind: 'broken' };
   const stored =
     materialization.kind === 'ephemeral' ? { ...node.stored, schema: EPHEMERAL, table: name } : node.stored;
