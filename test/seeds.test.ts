@@ -142,7 +142,7 @@ test.each([
   ['broken JSON', 't.json', '[\n{"a": 1},\n{"a" 2}\n]', /t.json:3:6 Invalid JSON: colon expected/],
   ['a broken JSON line', 't.jsonl', '{"a": 1}\n{"a": 2}\n{"a": }', /t.jsonl:3:7 Invalid JSON/],
   ['JSON without objects', 't.json', '[1, 2]', /array of objects/],
-  ['a workbook', 't.xlsx', 'PK', /.xlsx seeds are not supported yet/],
+  ['a workbook', 't.xlsx', 'PK', /t.xlsx:1:1 This is no workbook/],
 ])('%s stops the build', async (_name, file, content, problem) => {
   expect(await problemsOf({ [`seeds/${file}`]: content })).toEqual([expect.stringMatching(problem)]);
 });
@@ -162,8 +162,8 @@ test('a declared type never rounds a value', async () => {
 });
 
 test('a column that is text because of a few values shows them', async () => {
-  expect(await problemsOf(sales('day,amount\n2024-01-01,5\n2024-01-02,#REF!\nTotal,5'))).toEqual([
-    expect.stringMatching(/"anchor_date" must be a date or timestamp, but this is text. It holds "Total".$/),
+  expect(await problemsOf(sales('day,amount\n2024-01-01,5\n2024-01-02,#REF!\nsoon,5'))).toEqual([
+    expect.stringMatching(/"anchor_date" must be a date or timestamp, but this is text. It holds "soon".$/),
     expect.stringMatching(/The "expr" of sum must be a number, but this is text. It holds "#REF!".$/),
   ]);
 });

@@ -56,7 +56,9 @@ test('a pattern of CSV files is typed over all of them, by header, with its part
 
 test('a file of a pattern that lacks a column is named, and partitions are decoded', async () => {
   const project = projectWith({ ...at('data/*/*.csv'), 'data/k=a%2Fb/1.csv': 'n,m\n1,2', 'data/k=NULL/2.csv': 'n\n3' });
-  expect((await project.build()).notes).toEqual(['data/*/*.csv: in 2.csv, it lacks "m", which other files have.']);
+  expect((await project.build()).notes).toEqual([
+    'data/*/*.csv: in data/k=NULL/2.csv, it lacks "m", which other files have.',
+  ]);
   expect(await sortedRows(project, 'm')).toEqual([
     [1, 2, 'a/b'],
     [3, null, null],
@@ -300,7 +302,7 @@ test('freshness gives the age of each source, and fails on one that is too old',
 
 test.each([
   [at('data/*.csv'), 'No file matches "data/*.csv"'],
-  [{ ...at('data/*.csv'), 'data/a.csv': 'day\n1/2/2024' }, 'sources.yml:7:30 "1/2/2024" in column "day" is ambiguous'],
+  [{ ...at('data/*.csv'), 'data/a.csv': 'day\n1/2/2024' }, 'data/a.csv:2:1 "1/2/2024" in column "day" is ambiguous'],
   [
     { ...at('data/*.csv'), 'data/a.csv': 'a,b\n1,2', 'data/b.csv': 'a,b\n1,2\n3,4,5\n6,7' },
     'data/b.csv:3:1 The header has 2 cells',
@@ -309,7 +311,7 @@ test.each([
     { ...at('a.log'), 'a.log': Buffer.from('ok\nbad \xff\n', 'latin1') },
     'Line 2 of a.log cannot be read. Invalid unicode',
   ],
-  [{ ...at('t.xlsx'), 't.xlsx': '' }, 'Set "format"'],
+  [{ ...at('t.ods'), 't.ods': '' }, 'Set "format"'],
   [at('data/{region}.csv'), 'no value for {region}'],
   [at('gone.duckdb'), 'There is no database "gone.duckdb"'],
   [

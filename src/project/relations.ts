@@ -48,9 +48,22 @@ export interface Table extends Node, Described {
 
 /** What a user can say about a data file where its values alone do not settle how to read it. */
 export interface FileOptions {
+  readonly encoding?: string | undefined;
+  readonly sheet?: string | undefined;
+  /** The key of a JSON object that holds the rows. */
+  readonly records?: string | undefined;
   readonly delimiter?: string | undefined;
+  /** 0 where the file has no header. */
+  readonly headerLine?: number | undefined;
+  readonly raggedRows?: 'fill' | 'skip' | undefined;
+  readonly totalRows?: 'keep' | 'skip' | undefined;
+  /** First values of rows to leave out, in which `*` stands for any text. */
+  readonly skipRows?: readonly string[];
+  readonly nullValues?: readonly string[];
   readonly decimalMark?: 'point' | 'comma' | undefined;
-  readonly dateOrder?: 'day_first' | 'month_first' | undefined;
+  readonly dateOrder?: 'day_first' | 'month_first' | 'year_first' | undefined;
+  /** The earliest year that two digits can stand for. */
+  readonly firstYear?: number | undefined;
   readonly columnTypes?: readonly { readonly column: Located; readonly type: Located }[];
   /** Set in a dbt project, whose models expect the types that dbt gives. */
   readonly likeDbt?: 'seed' | 'source' | undefined;
@@ -59,10 +72,12 @@ export interface FileOptions {
 export interface DataFile extends Table {
   readonly kind: 'file';
   readonly path: Located;
-  /** One local file: not a pattern, a URL, a compressed file or a partition. */
+  /** One local file: not a pattern, a URL or a partition. */
   readonly isPlain: boolean;
-  readonly format: 'csv' | 'json' | 'parquet' | 'lines';
+  readonly format: 'csv' | 'xlsx' | 'json' | 'parquet' | 'lines';
   readonly options: FileOptions;
+  /** The entry in YAML that can hold its settings, if it has one. */
+  readonly entry: Place | undefined;
 }
 
 /** A source that is SQL, or a table of a database. */

@@ -2,7 +2,8 @@ import type { Located } from '../../diagnostics/place.js';
 import { columnType, type TypeFamily } from '../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../sql/sql.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
-import { readingOf } from '../files/spellings.js';
+import { readingOf } from '../files/typing/reading.js';
+import { read } from '../files/typing/spelling.js';
 import type { Workshop } from '../workshop.js';
 import { type BoundExpression, ExpressionBinder } from './expression-binder.js';
 import type { FactScope } from './fact-scope.js';
@@ -60,7 +61,7 @@ async function expectType(
   if (type.family !== 'text') return problems.add(source.placeOf(), message);
 
   const readings = readingOf({}).spellings.filter((spelling) => expected.spelled.includes(spelling.type));
-  const isReadable = sql`coalesce(${readings.map((spelling) => sql`cast(${spelling.read(raw('text'))} as varchar)`)}) is not null`;
+  const isReadable = sql`coalesce(${readings.map((spelling) => sql`cast(${read(spelling, raw('text'))} as varchar)`)}) is not null`;
   const found = await database
     .rows<{ text: string; readable: boolean }>(sql`
       select text, ${isReadable} as readable

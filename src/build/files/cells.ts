@@ -1,34 +1,46 @@
-import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
-import type { Session } from '../../warehouse/database.js';
+import type { FileOptions } from '../../project/relations.js';
+import { raw, type Sql, sql } from '../../sql/sql.js';
 
-/** The file that a session is loading, before any column has a type. Its columns are c0, c1 and so on. */
-export const CELLS = identifier('temp', 'main', 'text of a file');
-
-/** What a reader learnt of the file whose text it put in CELLS. */
+/** The text of a file, before any column has a type. */
 export interface Cells {
+  /** As they are written. */
   readonly names: readonly string[];
-  /** Where commas separate the cells, or the file is JSON, a point in a number is a decimal point. */
-  readonly pointIsDecimal: boolean;
+  /** Its columns are c0, c1 and so on. Each use reads the file again. */
+  readonly rows: Sql;
+  /** Where commas separate the cells, or the file is JSON, `1.234` is taken for a fraction. */
+  readonly pointIsLikely: boolean;
+  /** Columns with fractions that were stored as numbers, and so have a point whatever the user's language. */
+  readonly storedFractions?: ReadonlySet<number>;
+  /** Set where the header was found by us, and so could be the first row of a file that has none. */
+  readonly guessedHeaderLine?: number | undefined;
   readonly notes: readonly string[];
+  /** The same cells, read with more care, for when the engine stops at a line. */
+  carefully?(): Promise<Cells>;
 }
 
-export function cell(index: number): Sql {
-  return raw(`c${index}`);
+export const MOST_COLUMNS = 2000;
+
+export function cell(place: number): Sql {
+  return raw(`c${place}`);
 }
 
-/** Adds some texts of the rows of a file to CELLS. */
-export type StoreCells = (texts: readonly Sql[], from: Sql) => Promise<void>;
+/** Without spaces around it, with accents and line ends in one form, and null if it is empty. */
+export function tidy(text: Sql): Sql {
+  // Trimming costs more than reading a file does, and few values need it.
+  return sql`case when ${text} >= '!' and not suffix(${text}, ' ') and strlen(${text}) = length(${text}) and not contains(${text}, chr(13)) then ${text}
+    else nullif(nfc_normalize(replace(trim(${text}), chr(13) || chr(10), chr(10))), '') end`;
+}
 
-/** Accents take one form. If it `tidies`, spaces around a value and empty rows go too, which dbt would keep. */
-export function cellStore(session: Session, tidies: boolean): StoreCells {
-  let exists = false;
-  return async (texts, from) => {
-    const columns = texts.map(
-      (text, index) => sql`nullif(nfc_normalize(${tidies ? sql`trim(${text})` : text}), '') as ${cell(index)}`,
-    );
-    await session.run(sql`
-      ${exists ? sql`insert into ${CELLS}` : sql`create or replace temp table ${CELLS} as`} from (select ${columns} from ${from})
-      where ${!tidies} or coalesce(${texts.map((_, index) => cell(index))}) is not null`);
-    exists = true;
-  };
+/** What a column of text holds. dbt keeps the spaces. */
+export function asText(text: Sql, { likeDbt }: FileOptions): Sql {
+  return likeDbt ? sql`nullif(nfc_normalize(${text}), '')` : tidy(text);
+}
+
+/** What makes headers in several files the same column. */
+export function headerKey(written: string): string {
+  return written
+    .trim()
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_]+/g, '_');
 }

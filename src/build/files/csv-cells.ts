@@ -1,86 +1,116 @@
-import { isUtf8 } from 'node:buffer';
-import { createWriteStream } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { CsvError, parse } from 'csv-parse';
-import { SAVE_AS_UTF8 } from '../../project/source-files.js';
-import { type Sql, sql } from '../../sql/sql.js';
+import type { FileOptions } from '../../project/relations.js';
+import { unionAll } from '../../sql/select.js';
+import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import type { Session } from '../../warehouse/database.js';
 import { literalPath } from '../../warehouse/file-readers.js';
-import { asSqlError } from '../../warehouse/sql-error.js';
-import { type Cells, cell, type StoreCells } from './cells.js';
-import { type CsvShape, filledCount, lenientParsing } from './csv-shape.js';
-import { DataProblem, linesOf } from './data-problem.js';
+import { type Cells, cell, headerKey } from './cells.js';
+import { type CsvShape, readCsvShape } from './csv-shape.js';
+import type { FileSet, FoundFile } from './file-set.js';
+import { inFile } from './read-failure.js';
+import { rewriteRows } from './rewrite-rows.js';
 
-export async function csvCells(storeCells: StoreCells, path: string, shape: CsvShape): Promise<Cells> {
-  const { header, delimiter, titles } = shape;
-  const cells = header.cells.map((_, index) => cell(index));
-  const store = (file: string, separator: string, skip: number): Promise<void> =>
-    storeCells(cells, readCsv(file, separator, skip, cells));
+export interface CsvFile extends FoundFile {
+  readonly shape: CsvShape;
+  /** What each of its columns is matched by. */
+  readonly keys: readonly string[];
+  /** Its rows alone, as plain CSV. */
+  readonly rewritten?: string;
+  readonly notes: readonly string[];
+}
+
+export async function readCsvFile(file: FoundFile, options: FileOptions): Promise<CsvFile> {
+  const shape = await inFile(file, readCsvShape(file.path, options));
+  const seen = new Map<string, number>();
+  const keys = shape.header.cells
+    .map(headerKey)
+    .map((key) => `${key} ${seen.set(key, (seen.get(key) ?? 0) + 1).get(key)}`);
+  const [first, last] = [shape.titles[0]?.lastLine, shape.titles.at(-1)?.lastLine];
+  const title = first === last ? `line ${first} was` : `lines ${first} to ${last} were`;
+  const notes = first ? [`${title} taken for a title, and line ${shape.header.lastLine} for the header.`] : [];
+  return { ...file, shape, keys, notes };
+}
+
+/** Each file has a shape of its own, and columns are matched by their headers. `folder` takes copies. */
+export async function csvCells(found: readonly CsvFile[], options: FileOptions, folder: string): Promise<Cells> {
   // DuckDB is fast, but stops alike at a broken row and at harmless things such as mixed line ends.
-  const isStored =
-    shape.hasPlainHead && (await store(path, delimiter, header.lastLine).catch(asSqlError)) === undefined;
-  if (!isStored) {
-    const folder = await mkdtemp(join(tmpdir(), 'metricube-'));
-    try {
-      await rewriteRows(path, shape, join(folder, 'rows.csv'));
-      await store(join(folder, 'rows.csv'), ',', 0);
-    } finally {
-      await rm(folder, { recursive: true, force: true });
+  async function rewriting(isNeeded: (file: CsvFile) => boolean): Promise<Cells> {
+    const files: CsvFile[] = [];
+    for (const file of found) {
+      const rewritten = join(folder, `rows ${files.length}.csv`);
+      const notes = isNeeded(file) && (await inFile(file, rewriteRows(file.path, file.shape, options, rewritten)));
+      files.push(notes ? { ...file, rewritten, notes: [...file.notes, ...notes] } : file);
     }
+    return combined(files, options);
   }
+  return { ...(await rewriting(({ shape }) => !shape.hasPlainHead)), carefully: () => rewriting(() => true) };
+}
+
+function combined(files: readonly CsvFile[], { headerLine }: FileOptions): Cells {
+  const columns = new Map<string, string>();
+  for (const { keys, shape } of files)
+    for (const [place, key] of keys.entries()) if (!columns.has(key)) columns.set(key, shape.header.cells[place] ?? '');
+  const partitions = [...(files[0]?.partitions.keys() ?? [])].filter((key) => !columns.has(`${headerKey(key)} 1`));
+
+  const selects = runsOfAlike(files).map((run) => {
+    const own = [...columns.keys()].map((key) =>
+      run[0].keys.includes(key) ? cell(run[0].keys.indexOf(key)) : raw("''"),
+    );
+    const more = partitions.map(
+      (key) => sql`[${run.map((it) => it.partitions.get(key) ?? '')}][cast(file_index as integer) + 1]`,
+    );
+    return sql`select ${[...own, ...more].map((text, place) => sql`${text} as ${cell(place)}`)} from ${readCsv(run)}`;
+  });
+  const notes = files.flatMap(({ name, keys, notes }) => {
+    const lacking = [...columns].flatMap(([key, header]) => (keys.includes(key) ? [] : `"${header.trim()}"`));
+    const own = [...notes, ...(lacking.length > 0 ? [`it lacks ${lacking.join(', ')}, which other files have.`] : [])];
+    return own.map((note) => (files.length > 1 ? `in ${name}, ${note}` : note));
+  });
   return {
-    names: header.cells.map((name) => name.trim()),
-    pointIsDecimal: delimiter === ',',
-    notes: titles.map(
-      (row) => `line ${row.lastLine} was taken for a title, and line ${header.lastLine} for the header.`,
-    ),
+    names: [...columns.values(), ...partitions],
+    rows: sql`(${unionAll(selects)})`,
+    pointIsLikely: files.every(({ shape }) => shape.delimiter === ','),
+    guessedHeaderLine: headerLine === undefined ? files[0]?.shape.header.lastLine : undefined,
+    notes,
   };
 }
 
-/** DuckDB only splits cells. Unless `nullstr` is set it forgives an empty extra cell, the one sign of a stray comma. */
-function readCsv(path: string, delimiter: string, skip: number, cells: readonly Sql[]): Sql {
-  return sql`read_csv(${literalPath(path)}, auto_detect = false, hive_partitioning = false, header = false, skip = ${skip},
-    delim = ${delimiter}, quote = '"', escape = '"', nullstr = '\\N', columns = {${cells.map((it) => sql`${it}: 'varchar'`)}})`;
+type Run = [CsvFile, ...CsvFile[]];
+
+function layoutOf({ shape, rewritten, keys }: CsvFile): { delimiter: string; skip: number; keys: readonly string[] } {
+  return rewritten
+    ? { delimiter: ',', skip: 0, keys }
+    : { delimiter: shape.delimiter, skip: shape.header.lastLine, keys };
 }
 
-/** Writes the rows again as plain CSV, or throws a problem at the first broken one. */
-async function rewriteRows(path: string, { delimiter, header }: CsvShape, copy: string): Promise<void> {
-  const width = header.cells.length;
-  let line = header.lastLine + 1;
-  // Latin-1 carries each byte through as it is. Reading as UTF-8 would silently replace the bad ones.
-  async function* body(): AsyncIterable<Buffer> {
-    let count = 0;
-    for await (const text of linesOf(path, 'latin1')) {
-      const bytes = Buffer.from(`${text}\n`, 'latin1');
-      count++;
-      if (!isUtf8(bytes)) throw new DataProblem({ line: count }, 'This line is not UTF-8 text.', SAVE_AS_UTF8);
-      if (count > header.lastLine) yield bytes;
-    }
+/** Neighbours that are laid out alike share one reader. */
+function runsOfAlike(files: readonly CsvFile[]): Run[] {
+  const runs: Run[] = [];
+  for (const file of files) {
+    const last = runs.at(-1);
+    if (last && JSON.stringify(layoutOf(last[0])) === JSON.stringify(layoutOf(file))) last.push(file);
+    else runs.push([file]);
   }
-  const parser = parse({
-    ...lenientParsing(delimiter),
-    on_record(cells, { lines }) {
-      const isBlank = filledCount(cells) === 0;
-      if (!isBlank && cells.length !== width) {
-        const hint =
-          cells.length > width ? 'A value that holds the separator needs double quotes around it.' : undefined;
-        throw new DataProblem({ line }, `The header has ${width} cells, and this row has ${cells.length}.`, hint);
-      }
-      line = header.lastLine + lines + 1;
-      return isBlank ? null : cells;
-    },
-  });
-  async function* quote(rows: AsyncIterable<string[]>): AsyncIterable<string> {
-    for await (const cells of rows) yield `${cells.map((text) => `"${text.replaceAll('"', '""')}"`).join(',')}\n`;
-  }
-  await pipeline(body(), parser, quote, createWriteStream(copy)).catch((error) => {
-    if (!(error instanceof CsvError)) throw error;
-    throw new DataProblem(
-      { line },
-      'A quoted value is not closed.',
-      'Inside a quoted value, write a double quote twice.',
-    );
-  });
+  return runs;
+}
+
+/** DuckDB only splits cells. Unless `nullstr` is set it forgives an empty extra cell, the one sign of a stray comma. */
+function readCsv(run: Run): Sql {
+  const { delimiter, skip, keys } = layoutOf(run[0]);
+  return sql`read_csv([${run.map((it) => literalPath(it.rewritten ?? it.path))}], auto_detect = false, hive_partitioning = false, header = false, skip = ${skip},
+    delim = ${delimiter}, quote = '"', escape = '"', nullstr = '\\N', columns = {${keys.map((_, place) => sql`${cell(place)}: 'varchar'`)}})`;
+}
+
+/** For files that only the engine can open. Just the headers are left to it, since its other guesses can drop rows. */
+export async function engineCsvCells(session: Session, set: FileSet, options: FileOptions): Promise<Cells> {
+  const { headerLine = 1 } = options;
+  const delimiter = options.delimiter ?? (/\.tsv\b/i.test(set.files[0].name) ? '\t' : ',');
+  const rows = set.read('read_csv', [
+    sql`delim = ${delimiter}, quote = '"', escape = '"', comment = '', nullstr = '\\N'`,
+    sql`skip = ${Math.max(0, headerLine - 1)}, header = ${headerLine > 0}`,
+    raw('all_varchar = true, union_by_name = true, hive_types_autocast = false'),
+  ]);
+  const names = (await session.describe(sql`from ${rows}`)).map(({ name }) => name);
+  const cells = names.map((name, place) => sql`${identifier(name)} as ${cell(place)}`);
+  return { names, rows: sql`(select ${cells} from ${rows})`, pointIsLikely: delimiter === ',', notes: [] };
 }

@@ -1,7 +1,10 @@
 import { open } from 'node:fs/promises';
 import type { Options } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
+import type { FileOptions } from '../../project/relations.js';
 import { DataProblem } from './data-problem.js';
+import { filledCount, findHeader } from './find-header.js';
+import { notUtf8 } from './read-failure.js';
 
 interface Row {
   readonly cells: readonly string[];
@@ -32,17 +35,16 @@ export function lenientParsing(delimiter: string): Options {
   return { delimiter, ltrim: delimiter.trim() !== '', relax_column_count: true, relax_quotes: true };
 }
 
-export function filledCount(cells: readonly string[]): number {
-  return cells.filter((text) => text.trim()).length;
-}
-
 /** Finds the separator and the header from the first rows. DuckDB's own guess can drop rows. */
-export async function readCsvShape(path: string, configuredDelimiter: string | undefined): Promise<CsvShape> {
+export async function readCsvShape(path: string, { delimiter, headerLine }: FileOptions): Promise<CsvShape> {
   const written = await readHead(path);
+  // UTF-16 without a byte-order mark passes for UTF-8.
+  if (/^.?\0/s.test(written)) throw notUtf8(1);
   const head = written.replace(/\r\n?/g, '\n');
-  const declared = /^"?sep=(.)"?\s*?\n/i.exec(head)?.[1];
-  const given = configuredDelimiter ?? declared;
-  const shapes = (given ? [given] : DELIMITERS).flatMap((it) => shapeOf(head, it, declared ? 2 : 1) ?? []);
+  const declared = /^"?sep=(.)"?[\s,;]*?\n/i.exec(head)?.[1];
+  const given = delimiter ?? declared;
+  const firstLine = headerLine || (declared ? 2 : 1);
+  const shapes = (given ? [given] : DELIMITERS).flatMap((it) => shapeOf(head, it, firstLine, headerLine) ?? []);
   const score = ({ header, fit }: Candidate): number => (header.cells.length > 1 ? 1 + fit : 0);
   const [shape] = shapes.sort(
     (a, b) => score(b) - score(a) || a.titles.length - b.titles.length || b.header.cells.length - a.header.cells.length,
@@ -63,25 +65,27 @@ async function readHead(path: string): Promise<string> {
   return new TextDecoder('utf-8', { fatal: true }).decode(buffer.subarray(0, bytesRead), { stream: true });
 }
 
-function shapeOf(head: string, delimiter: string, firstLine: number): Candidate | undefined {
+function shapeOf(head: string, delimiter: string, firstLine: number, headerLine?: number): Candidate | undefined {
   const rows: Row[] = [];
-  parse(head, {
-    ...lenientParsing(delimiter),
-    from_line: firstLine,
-    to: HEAD_ROWS,
-    skip_records_with_error: true,
-    on_record(cells, { lines }) {
-      if (filledCount(cells) > 0) rows.push({ cells, lastLine: lines });
-      return cells;
+  parse(
+    head
+      .split('\n')
+      .slice(firstLine - 1)
+      .join('\n'),
+    {
+      ...lenientParsing(delimiter),
+      to: HEAD_ROWS,
+      skip_records_with_error: true,
+      on_record(cells, { lines }) {
+        if (filledCount(cells) > 0) rows.push({ cells, lastLine: firstLine - 1 + lines });
+        return cells;
+      },
     },
-  });
-  const widths = rows.map((row) => row.cells.length).sort((a, b) => a - b);
-  const usualWidth = widths[widths.length >> 1] ?? 0;
-  const fullest = Math.min(usualWidth, Math.max(...rows.map((row) => filledCount(row.cells))));
-  // A title starts in the first cell and leaves much of the row empty.
-  const headerAt = rows.findIndex(({ cells }) => !cells[0]?.trim() || filledCount(cells) > fullest / 2);
-  const header = rows[headerAt];
-  if (!header) return undefined;
+  );
+  const headerAt = headerLine === undefined ? findHeader(rows.map(({ cells }) => cells)) : 0;
+  const first = rows[headerAt];
+  if (!first) return undefined;
+  const header = headerLine === 0 ? { cells: first.cells.map(() => ''), lastLine: firstLine - 1 } : first;
   const body = rows.slice(headerAt);
   const fit = body.filter((row) => row.cells.length === header.cells.length).length / body.length;
   return { delimiter, titles: rows.slice(0, headerAt), header, fit };

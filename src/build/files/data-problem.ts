@@ -2,18 +2,39 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Position } from '../../diagnostics/place.js';
 
-/** A mistake in a data file, at a known place or at the first appearance of a value. */
+type Spot =
+  | { readonly line: number; readonly column?: number }
+  /** The first row that has all these values. */
+  | { readonly values: readonly string[] }
+  | 'last row';
+
+interface Remedy {
+  readonly hint?: string | undefined;
+  /** Each of these, as in `date_order: day_first`, would settle it. */
+  readonly settings?: readonly string[];
+}
+
+/** A mistake in a data file, or a question that its values do not answer. */
 export class DataProblem extends Error {
-  readonly hint: string | undefined;
+  readonly at: Spot;
+  readonly remedy: Remedy;
   /** Which of several files it is in. */
   path: string | undefined;
-  readonly at: { readonly line: number; readonly column?: number } | { readonly value: string };
 
-  constructor(at: DataProblem['at'], message: string, hint?: string) {
+  constructor(at: Spot, message: string, remedy: Remedy = {}) {
     super(message);
     this.at = at;
-    this.hint = hint;
+    this.remedy = remedy;
   }
+}
+
+/** A value as a message shows it. */
+export function quotedValue(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}
+
+export function escapedForPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
 export async function* linesOf(path: string, encoding: 'utf8' | 'latin1' = 'utf8'): AsyncIterable<string> {
@@ -26,13 +47,27 @@ export async function* linesOf(path: string, encoding: 'utf8' | 'latin1' = 'utf8
 }
 
 /** Data files can be large, so they are searched only once something is wrong. */
-export async function locateInFile(path: string, shownAs: string, at: DataProblem['at']): Promise<Position> {
-  const value = 'value' in at && new RegExp(`(?<![\\w.])${at.value.replace(/\W/g, '\\$&')}(?!\\w)`);
-  let line = 0;
+export async function locateInFile(path: string, at: Spot): Promise<Omit<Position, 'file'> | undefined> {
+  const columnIn = finderOf(at);
+  let [line, found]: [number, Omit<Position, 'file'> | undefined] = [0, undefined];
   for await (const sourceLine of linesOf(path)) {
-    line++;
-    const column = value ? sourceLine.search(value) + 1 : 'line' in at && line === at.line && (at.column ?? 1);
-    if (column) return { file: shownAs, line, column, sourceLine };
+    const column = columnIn(sourceLine, ++line);
+    if (column) found = { line, column, sourceLine };
+    if (found && at !== 'last row') break;
   }
-  return { file: shownAs, line: 1, column: 1, sourceLine: '' };
+  return found;
+}
+
+/** Gives the column at which a line has what is sought, or 0. */
+function finderOf(at: Spot): (text: string, line: number) => number {
+  if (at === 'last row') return (text) => Number(/\d/.test(text));
+  if ('line' in at) return (_, line) => (line === at.line ? (at.column ?? 1) : 0);
+  const cells = at.values.map(
+    (value) =>
+      new RegExp(`${escapedForPattern(value)}(?<=(^|[^\\w\\s.]|\\t)\\s*.{${value.length}})(?=\\s*?($|[^\\w\\s]|\\t))`),
+  );
+  return (written) => {
+    const text = written.normalize();
+    return cells.every((cell) => cell.test(text)) ? text.search(cells[0] ?? '') + 1 : 0;
+  };
 }

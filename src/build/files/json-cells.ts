@@ -1,37 +1,86 @@
 import { readFile } from 'node:fs/promises';
 import type { ParseError } from 'jsonc-parser';
 import { positionOf } from '../../diagnostics/place.js';
-import { identifier, type Sql, sql } from '../../sql/sql.js';
+import type { DataFile } from '../../project/relations.js';
+import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
-import type { Cells, StoreCells } from './cells.js';
+import { type Cells, cell, MOST_COLUMNS } from './cells.js';
 import { DataProblem } from './data-problem.js';
+import type { FileSet } from './file-set.js';
+import { isOutOfReach } from './plain-copies.js';
+import { inFile } from './read-failure.js';
 
-const MOST_KEYS = 2000;
+interface Key {
+  /** Null stands for a row that is no object. */
+  readonly name: string | null;
+  readonly hasFraction: boolean;
+  /** Whether it holds a list of objects in the only row that there is. */
+  readonly holdsRows: boolean;
+}
 
-/** An array of objects, or an object on each line. `partitions` are other columns of `objects`. */
+/** An array of objects, an object on each line, or one object with such an array in it. */
 export async function jsonCells(
   session: Session,
-  storeCells: StoreCells,
-  objects: Sql,
-  path?: string,
-  partitions: readonly string[] = [],
+  file: DataFile,
+  set: FileSet,
+  records = file.options.records,
 ): Promise<Cells> {
-  const names = await keysOf(session, objects).catch(async (error) => {
-    asSqlError(error);
-    throw (path && (await findSyntaxError(path))) || error;
+  const objects = objectsIn(set, records);
+  const keys = await keysOf(session, objects).catch(async (error) => {
+    const { message } = asSqlError(error);
+    for (const it of set.files)
+      if (!isOutOfReach(it) && message.includes(it.path)) await inFile(it, checkSyntax(it.path));
+    if (!message.includes('maximum_object_size')) throw error;
+    throw new DataProblem({ line: 1 }, 'One object is over the limit of 16 MB.', {
+      hint: 'If it holds the rows, name their key.',
+      settings: ['records: KEY'],
+    });
   });
+  const names = keys.map(({ name }) => name);
   if (names.length === 0 || !names.every((name) => name !== null)) {
-    throw new DataProblem({ line: 1 }, 'Expected an array of objects, or one object on each line.');
+    const expected = records ? `under "${records}"` : 'or one object on each line';
+    throw new DataProblem({ line: 1 }, `Expected an array of objects, ${expected}.`);
   }
-  if (names.length > MOST_KEYS)
-    throw new DataProblem({ line: 1 }, `The objects have over ${MOST_KEYS} different keys.`);
-  const pointers = names.map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`);
-  const texts = names.map((_, index) => sql`cells[${index + 1}]`);
-  const more = partitions.filter((name) => !names.includes(name));
-  const rows = sql`(select ${[sql`${valuesAsWritten(pointers)} as cells`, ...more.map((it) => identifier(it))]} from ${objects})`;
-  await storeCells([...texts, ...more.map((it) => identifier(it))], rows);
-  return { names: [...names, ...more].map((name) => name.trim()), pointIsDecimal: true, notes: [] };
+  if (names.length > MOST_COLUMNS)
+    throw new DataProblem({ line: 1 }, `The objects have over ${MOST_COLUMNS} different keys.`);
+
+  const holders = keys.filter(({ holdsRows }) => holdsRows).map(({ name }) => name ?? '');
+  if (holders.length > 0 && !records && (await isOneDocument(file, set))) {
+    const settings = holders.map((name) => `records: ${name}`);
+    if (holders.length > 1) throw new DataProblem({ line: 1 }, 'Several keys hold rows.', { settings });
+    const cells = await jsonCells(session, file, set, holders[0]);
+    return { ...cells, notes: [`the rows were read from under "${holders[0]}".`] };
+  }
+
+  const more = set.partitions.filter((name) => !names.includes(name)).map((name) => identifier(name));
+  const texts = [...names.map((_, place) => sql`cells[${place + 1}]`), ...more];
+  return {
+    names: [...names, ...set.partitions.filter((name) => !names.includes(name))],
+    rows: sql`(select ${texts.map((text, place) => sql`${text} as ${cell(place)}`)}
+      from (select ${[sql`${valuesAsWritten(names.map(pointerTo))} as cells`, ...more]} from ${objects}))`,
+    pointIsLikely: true,
+    storedFractions: new Set([...keys.keys()].filter((place) => keys[place]?.hasFraction)),
+    notes: [],
+  };
+}
+
+function pointerTo(key: string): string {
+  return `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+}
+
+function objectsIn(set: FileSet, records: string | undefined): Sql {
+  if (!records) return set.read('read_json_objects', [raw("format = 'auto', hive_types_autocast = false")]);
+  const document = sql`ltrim(content, chr(65279))`;
+  const list = sql`coalesce(json_extract(${document}, ${pointerTo(records)}), 'null')`;
+  return sql`(select * exclude (content), unnest(if(json_type(list) = 'ARRAY', json_extract(list, '$[*]'), [list])) as json
+    from (select *, ${list} as list from ${set.read('read_text', [])}))`;
+}
+
+/** Otherwise its one object is a row. */
+async function isOneDocument({ isPlain, path }: DataFile, { files: [file] }: FileSet): Promise<boolean> {
+  if (!isPlain || isOutOfReach(file) || /\.(jsonl|ndjson)\b/i.test(path.text)) return false;
+  return /^\s*\{/.test(await readFile(file.path, 'utf8'));
 }
 
 /** A number that a double would shorten, or print with an exponent. */
@@ -50,20 +99,22 @@ function valuesAsWritten(pointers: readonly string[]): Sql {
     else ${values} end`;
 }
 
-/** In order of appearance, also those that only a late row has. A null stands for a row that is no object. */
-async function keysOf(session: Session, objects: Sql): Promise<(string | null)[]> {
-  const keys = await session.rows<{ key: string | null }>(sql`
-    select key from (
-      select row, unnest(keys) as key, generate_subscripts(keys, 1) as place
-      from (
-        select row_number() over () as row, if(json_type(json) = 'OBJECT', json_keys(json), [null]) as keys
-        from ${objects}))
-    group by key order by min((row, place)) limit ${MOST_KEYS + 1}`);
-  return keys.map(({ key }) => key);
+/** In order of appearance, also those that only a late row has. */
+function keysOf(session: Session, objects: Sql): Promise<Key[]> {
+  return session.rows(sql`
+    with shapes as (
+      select json_structure(json) as shape, min(row) as row, count(*) as count
+      from (select json, row_number() over () as row from ${objects}) group by shape),
+    keys as (
+      select row, unnest(names) as name, generate_subscripts(names, 1) as place, unnest(types) as type
+      from (select row, if(json_type(shape) = 'OBJECT', json_keys(shape), [null]) as names, json_extract_string(shape, '$.*') as types from shapes))
+    select name, bool_or(type = 'DOUBLE') as "hasFraction",
+      bool_or(type like '[{%') and (select sum(count) from shapes) = 1 as "holdsRows"
+    from keys group by name order by min((row, place)) limit ${MOST_COLUMNS + 1}`);
 }
 
 /** DuckDB says only in which record it gave up, and not on which line. */
-async function findSyntaxError(path: string): Promise<DataProblem | undefined> {
+async function checkSyntax(path: string): Promise<void> {
   const { parse, printParseErrorCode } = (await import('jsonc-parser')).default;
   const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path));
   const documents = /^\s*\{.*\}\s*\n\s*\{/.test(text) ? text.matchAll(/\S.*/g) : [{ 0: text, index: 0 }];
@@ -74,10 +125,9 @@ async function findSyntaxError(path: string): Promise<DataProblem | undefined> {
     const cause = printParseErrorCode(errors[0].error)
       .replace(/\B[A-Z]/g, ' $&')
       .toLowerCase();
-    return new DataProblem(
+    throw new DataProblem(
       positionOf({ file: { path, text }, offset: index + errors[0].offset }),
       `Invalid JSON: ${cause}.`,
     );
   }
-  return undefined;
 }

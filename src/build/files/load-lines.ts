@@ -9,21 +9,19 @@ const WHOLE_LINES = raw(`columns = {line: 'varchar'}, delim = '', quote = '', es
   auto_detect = false, strict_mode = false, hive_types_autocast = false`);
 
 /** A row for each line that is not blank. File by file, lines can be numbered without sorting them. */
-export async function loadLines(session: Session, file: DataFile, files: FileSet, directory: string): Promise<Made> {
+export async function loadLines(session: Session, file: DataFile, set: FileSet): Promise<Made> {
   let rowCount = 0;
-  for (const [index, path] of files.paths.entries()) {
-    // A URL's query may hold a secret.
-    const name = path.startsWith(directory) ? path.slice(directory.length + 1) : path.replace(/\?.*/s, '');
+  for (const [index, found] of set.files.entries()) {
     const columns = [
       raw('line'),
-      sql`${name} as filename`,
+      sql`${found.name} as filename`,
       raw('row_number() over () as line_number'),
-      ...files.partitions.map((key) => identifier(key)),
+      ...set.partitions.map((key) => identifier(key)),
     ];
     const target =
       index === 0 ? sql`create table ${qualified(file.stored)} as` : sql`insert into ${qualified(file.stored)}`;
     rowCount += await session.run(
-      sql`${target} select ${columns} from ${files.read('read_csv', [WHOLE_LINES], path)} where trim(line) <> ''`,
+      sql`${target} select ${columns} from ${set.read('read_csv', [WHOLE_LINES], found)} where trim(line) <> ''`,
     );
   }
   return { rowCount };

@@ -1,73 +1,61 @@
+import type { Problems } from '../../diagnostics/problems.js';
 import type { DataFile } from '../../project/relations.js';
-import { named } from '../../sql/select.js';
-import { qualified, raw, type Sql, sql } from '../../sql/sql.js';
+import { identifier, qualified, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
-import type { Made, Workshop } from '../workshop.js';
-import { CELLS, type Cells, cell, cellStore } from './cells.js';
-import { csvSetCells } from './csv-set.js';
-import { DataProblem } from './data-problem.js';
-import { castWithoutLoss, declaredTypes } from './declared-types.js';
-import type { FileSet } from './file-set.js';
-import { jsonCells } from './json-cells.js';
-import { readingOf } from './spellings.js';
-import { typeColumns } from './type-columns.js';
+import { SqlError } from '../../warehouse/sql-error.js';
+import type { Made } from '../workshop.js';
+import type { Cells } from './cells.js';
+import { checkHeader, columnNames } from './column-names.js';
+import { checkLastRow } from './last-total.js';
+import { storeRows } from './store-rows.js';
+import { declaredTypes } from './typing/declared-types.js';
+import { readingOf } from './typing/reading.js';
 
-/** Reads CSV or JSON as text, and gives each column the type that all its values fit. */
+/** Gives each column of a file's cells the type that all its values fit. Undefined where a problem was reported. */
 export async function loadText(
-  workshop: Workshop,
+  problems: Problems,
   session: Session,
   file: DataFile,
-  files: FileSet,
+  cells: Cells,
 ): Promise<Made | undefined> {
-  const cells = await readCells(session, file, files);
-  for (const note of cells.notes) workshop.problems.note(undefined, `${file.path.text}: ${note}`);
-  const names = file.options.likeDbt === 'source' ? engineNames(cells) : columnNames(cells);
+  const notes = [...cells.notes];
+  try {
+    return await loadCells(problems, session, file, cells, notes);
+  } catch (error) {
+    if (!(error instanceof SqlError && error.kind === 'Invalid Input' && cells.carefully)) throw error;
+    return await loadText(problems, session, file, await cells.carefully());
+  } finally {
+    for (const note of notes) problems.note(undefined, `${file.path.text}: ${note}`);
+  }
+}
 
-  const declared = await declaredTypes(workshop, session, file, names);
+async function loadCells(
+  problems: Problems,
+  session: Session,
+  file: DataFile,
+  cells: Cells,
+  notes: string[],
+): Promise<Made | undefined> {
+  const { options } = file;
+  const [table, names] = [qualified(file.stored), columnNames(cells, options)];
+  const declared = await declaredTypes(problems, session, file, names);
   if (!declared) return undefined;
-  const owner =
-    file.resource === 'source' ? `source table "${file.shortName}"` : `seed "${file.name}" in a YAML file in seeds/`;
-  const text = { ...cells, ...readingOf(file.options), names, settingsPlace: `in the config of ${owner}` };
-  const typed = await typeColumns(
-    session,
-    text,
-    [...names.keys()].filter((place) => declared.get(place)?.family !== 'text'),
-  );
-  const columns: Sql[] = [];
-  for (const [place, name] of names.entries()) {
-    const [type, value] = [declared.get(place), typed.get(place) ?? cell(place)];
-    columns.push(named(type ? await castWithoutLoss(session, text, name, place, value, type) : value, name));
+  const stored = await storeRows(session, table, cells, { ...cells, ...readingOf(options), names, options, declared });
+  notes.push(...stored.notes);
+  if (!options.likeDbt) checkHeader(cells, stored.typings);
+
+  for (const [place, typing] of stored.typings.entries()) {
+    const name = names[place] ?? '';
+    const { borrowed, spelling } = (typing.kind === 'typed' && typing.fit) || {};
+    if (borrowed)
+      notes.push(`"${name}" was read with "${borrowed}: ${spelling?.choices?.[borrowed]}", as other columns show.`);
+    // Spreadsheets save the empty columns beside a table too.
+    const isMargin =
+      typing.kind === 'empty' && !cells.names[place]?.trim() && !options.likeDbt && options.headerLine !== 0;
+    if (isMargin && (await session.count(sql`select count(${identifier(name)}) from ${table}`)) === 0)
+      await session.run(sql`alter table ${table} drop column ${identifier(name)}`);
   }
-  return {
-    rowCount: await session.run(sql`create table ${qualified(file.stored)} as select ${columns} from ${CELLS}`),
-  };
-}
-
-function readCells(session: Session, { format, isPlain, options }: DataFile, files: FileSet): Promise<Cells> {
-  const store = cellStore(session, !options.likeDbt);
-  if (format === 'csv') return csvSetCells(session, store, files, options.delimiter);
-  const objects = files.read('read_json_objects', [raw("format = 'auto', hive_types_autocast = false")]);
-  return jsonCells(session, store, objects, isPlain ? files.paths[0] : undefined, files.partitions);
-}
-
-function columnNames({ names }: Cells): string[] {
-  const filled = names.map((name, index) => name.normalize() || `column${index + 1}`);
-  const seen = new Set<string>();
-  for (const name of filled) {
-    if (seen.has(name.toLowerCase())) throw new DataProblem({ value: name }, `There are two columns named "${name}".`);
-    seen.add(name.toLowerCase());
-  }
-  return filled;
-}
-
-/** A dbt project's models know a source's empty and repeated headers by the names that the engine gives them. */
-function engineNames({ names }: Cells): string[] {
-  const seen = new Set<string>();
-  return names.map((written, index) => {
-    const stem = written.normalize() || `column${String(index).padStart(String(names.length - 1).length, '0')}`;
-    let name = stem;
-    for (let repeat = 1; seen.has(name.toLowerCase()); repeat++) name = `${stem}_${repeat}`;
-    seen.add(name.toLowerCase());
-    return name;
-  });
+  const total = await checkLastRow(session, table, options);
+  if (total) notes.push(total);
+  return { rowCount: await session.count(sql`select count(*) from ${table}`) };
 }

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
-import { extname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { type Located, locatedAt } from '../../diagnostics/place.js';
 import { qualified, sameName, type TableName } from '../../sql/sql.js';
+import { formatOf, readFileOptions } from '../data-files.js';
 import type { DataFile, Outside, Relation, Table } from '../relations.js';
 import { COMPRESSED } from '../source-files.js';
-import { FORMATS, readFileOptions } from './read-seeds.js';
 import type { SetUp } from './set-up.js';
 
 /** Where a source's rows are. Undefined where a problem was reported. */
@@ -51,7 +51,7 @@ function atLocation(
 ): DataFile | Outside | undefined {
   const { config, mistakes } = table;
   const place = location.placeOf();
-  if (/^\w*\s*\(.*\)/s.test(location.text) && !FORMATS.has(extname(location.text).toLowerCase())) {
+  if (/^\w*\s*\(.*\)/s.test(location.text) && !formatOf(location.text)) {
     if (/^read_text\b/i.test(location.text))
       mistakes.note(
         place,
@@ -83,26 +83,27 @@ function atLocation(
 
   const bare = path.replace(/^(\w+:\/\/[^?]*)\?.*/s, '$1').replace(COMPRESSED, '');
   const format =
-    config.choice('format', ['csv', 'json', 'parquet', 'lines']) ??
-    FORMATS.get(extname(bare).toLowerCase()) ??
+    config.choice('format', ['csv', 'xlsx', 'json', 'parquet', 'lines']) ??
+    formatOf(bare) ??
     (/\.log([.*][\d*]*)?$/i.test(bare) ? 'lines' : undefined);
   if (!format)
     return mistakes.add(
       place,
       `The format of "${path}" cannot be told from its name.`,
-      'Set "format" to csv, json, parquet or lines.',
+      'Set "format" to csv, xlsx, json, parquet or lines.',
     );
   const isFile = statSync(resolve(directory, path), { throwIfNoEntry: false })?.isFile() ?? false;
   if (!isFile && !/[*?[]|^~|:\/\//.test(path))
     return mistakes.add(place, `There is no file "${path}".`, 'Paths start from the project folder.');
-  const options = readFileOptions(config, project.exists ? 'source' : undefined);
+  const options = readFileOptions(config, mistakes, project.exists ? 'source' : undefined);
   return {
     ...table,
     kind: 'file',
     path: locatedAt(place, path),
-    isPlain: isFile && !COMPRESSED.test(path) && !/(^|\/)\w+=.*\//.test(path),
+    isPlain: isFile && !/(^|\/)\w+=.*\//.test(path),
     format,
     options,
+    entry: table.place,
   };
 }
 

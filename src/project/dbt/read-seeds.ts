@@ -1,43 +1,24 @@
-import { extname } from 'node:path';
+import { basename } from 'node:path';
 import { locatedAt, startOfFile } from '../../diagnostics/place.js';
-import type { DataFile, FileOptions, Relation } from '../relations.js';
-import { stemOf } from '../source-files.js';
-import type { Config } from './config.js';
+import { FILE_SETTINGS, FORMATS, formatOf, readFileOptions, seedName } from '../data-files.js';
+import type { Relation } from '../relations.js';
+import { COMPRESSED } from '../source-files.js';
 import type { ConfigTree } from './config-tree.js';
 import { readExport, TABLE_SETTINGS } from './materialization.js';
 import type { Properties } from './properties.js';
 import { fqnOf, readNode } from './read-node.js';
 import type { SetUp } from './set-up.js';
 
-export const FORMATS = new Map<string, DataFile['format']>([
-  ['.csv', 'csv'],
-  ['.tsv', 'csv'],
-  ['.json', 'json'],
-  ['.jsonl', 'json'],
-  ['.ndjson', 'json'],
-  ['.parquet', 'parquet'],
-]);
-const OTHER_DATA = /\.(xlsx?|ods|gz|zip|zst)$/i;
-export const FILE_SETTINGS = ['column_types', 'delimiter', 'decimal_mark', 'date_order'];
-
-export function readFileOptions(config: Config, likeDbt: FileOptions['likeDbt']): FileOptions {
-  return {
-    delimiter: config.text('delimiter')?.text,
-    decimalMark: config.choice('decimal_mark', ['point', 'comma']),
-    dateOrder: config.choice('date_order', ['day_first', 'month_first']),
-    columnTypes: config.entries('column_types').map(({ key, value }) => ({ column: key, type: value })),
-    likeDbt,
-  };
-}
+const OTHER_DATA = /\.(xlsb?|ods|numbers|gz|zip|zst)$/i;
 
 export function readSeeds(setUp: SetUp, properties: Properties, tree: ConfigTree): Relation[] {
   const { folders, project, problems } = setUp;
   return setUp.filesIn(folders.seeds).flatMap((path): Relation[] => {
-    const [name, place, format] = [stemOf(path), startOfFile(path), FORMATS.get(extname(path).toLowerCase())];
-    const refusal = `${extname(path)} seeds are not supported yet.`;
-    // dbt passes over such a file, so its projects may hold one.
-    if (!format && OTHER_DATA.test(path) && project.exists) problems.note(place, refusal);
-    if (!format && (project.exists || !OTHER_DATA.test(path))) return [];
+    const [name, place, format] = [seedName(path), startOfFile(path), formatOf(path)];
+    if (!format && !OTHER_DATA.test(path)) return [];
+    // dbt passes over such a file, so its projects may hold one, often beside the CSV file that was made from it.
+    if (project.exists && (!format || format === 'xlsx' || COMPRESSED.test(path)))
+      return problems.note(place, 'in a dbt project this file is no seed. A source can read it.') ?? [];
 
     const [fqn, own] = [fqnOf(setUp, folders.seeds, path, name), properties.of('seeds', name)];
     const settings = [...tree.settingsFor(fqn), ...(own?.settings ?? [])];
@@ -51,10 +32,12 @@ export function readSeeds(setUp: SetUp, properties: Properties, tree: ConfigTree
     };
     if (config.flag('enabled') === false) return [{ ...table, kind: 'disabled' }];
     config.checkNames([...TABLE_SETTINGS, ...FILE_SETTINGS, 'materialized']);
-    if (!format) mistakes.add(place, refusal, `Files can be ${[...FORMATS.keys()].join(', ')}.`);
-    const options = readFileOptions(config, project.exists ? 'seed' : undefined);
+    if (!format)
+      mistakes.add(place, `${basename(path)} cannot be read.`, `Save it as one of ${[...FORMATS.keys()].join(', ')}.`);
+    const options = readFileOptions(config, mistakes, project.exists ? 'seed' : undefined);
     const files = readExport(config);
     if (!format || mistakes.count > 0) return [{ ...table, kind: 'broken' }];
-    return [{ ...table, kind: 'file', path: locatedAt(place, path), isPlain: true, format, options, export: files }];
+    const file = { path: locatedAt(place, path), isPlain: true, format, options, entry: own?.name.placeOf() };
+    return [{ ...table, ...file, kind: 'file', export: files }];
   });
 }

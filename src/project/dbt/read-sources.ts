@@ -1,4 +1,5 @@
 import { Problems } from '../../diagnostics/problems.js';
+import { FILE_SETTINGS } from '../data-files.js';
 import type { Relation, Table } from '../relations.js';
 import type { YamlValue } from '../yaml-value.js';
 import { Config, type Setting, settingsOf } from './config.js';
@@ -6,7 +7,6 @@ import type { ConfigTree } from './config-tree.js';
 import { locateSource } from './locate-source.js';
 import { type Properties, readTable, type TableProperties } from './properties.js';
 import { fqnOf } from './read-node.js';
-import { FILE_SETTINGS } from './read-seeds.js';
 import type { SetUp } from './set-up.js';
 
 const SHARED_KEYS = ['freshness', 'loaded_at_field', 'loaded_at_query', 'tags', 'database', 'schema', 'identifier'];

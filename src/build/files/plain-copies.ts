@@ -1,0 +1,60 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Duplex } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import type { DataFile } from '../../project/relations.js';
+import { sql } from '../../sql/sql.js';
+import { literalPath } from '../../warehouse/file-readers.js';
+import { DataProblem } from './data-problem.js';
+import { type FileSet, type FoundFile, fileSet, isRemote } from './file-set.js';
+import { inFile } from './read-failure.js';
+
+const GZIPPED = /\.gz$/i;
+
+/** Only the engine can open these. */
+export function isOutOfReach(file: FoundFile): boolean {
+  return isRemote(file) || /\.zst$/i.test(file.path);
+}
+
+/** The same files unpacked and in UTF-8, as copies in `folder` if any of them needs that. */
+export async function plainCopies(set: FileSet, { format, options }: DataFile, folder: string): Promise<FileSet> {
+  const encoding = format === 'parquet' || format === 'xlsx' ? undefined : options.encoding;
+  if (set.files.some(isOutOfReach)) {
+    const needs = format === 'xlsx' ? 'A workbook' : encoding && 'A file with an "encoding"';
+    if (needs) throw new DataProblem({ line: 1 }, `${needs} must be on this machine, and plain or gzipped.`);
+    return set;
+  }
+  // The engine unpacks a log as well as we can.
+  if (!encoding && (format === 'lines' || !set.files.some(({ path }) => GZIPPED.test(path)))) return set;
+
+  async function copy(file: FoundFile, index: number): Promise<FoundFile> {
+    const partitions = [...file.partitions].map(([key, value]) => `${key}=${encodeURIComponent(value ?? 'NULL')}`);
+    const path = join(folder, ...partitions, String(index));
+    await mkdir(join(path, '..'), { recursive: true });
+    const steps = [
+      ...(GZIPPED.test(file.path) ? [createGunzip({ chunkSize: CHUNK })] : []),
+      ...(encoding ? [decoding(encoding)] : []),
+    ];
+    await inFile(
+      file,
+      pipeline([createReadStream(file.path, { highWaterMark: CHUNK }), ...steps, createWriteStream(path)]),
+    );
+    return { ...file, path };
+  }
+  const copies: [FoundFile, ...FoundFile[]] = [await copy(set.files[0], 0)];
+  for (const file of set.files.slice(1)) copies.push(await copy(file, copies.length));
+  return fileSet(copies, sql`[${copies.map(({ path }) => literalPath(path))}]`);
+}
+
+const CHUNK = 1 << 20;
+
+/** Bytes to text. Only when it streams does Node 20 read the euro sign of windows-1252. */
+export function decoding(encoding: string): Duplex {
+  return Duplex.from(async function* (chunks: AsyncIterable<Buffer>) {
+    const decoder = new TextDecoder(encoding, { fatal: true });
+    for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
+    yield decoder.decode();
+  });
+}

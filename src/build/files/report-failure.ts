@@ -1,0 +1,50 @@
+import { describePlace, type Position, positionOf, startOfFile } from '../../diagnostics/place.js';
+import type { DataFile } from '../../project/relations.js';
+import { describeReadFailure } from '../../project/source-files.js';
+import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
+import type { Workshop } from '../workshop.js';
+import { DataProblem, locateInFile } from './data-problem.js';
+import type { FoundFile } from './file-set.js';
+import { isOutOfReach } from './plain-copies.js';
+
+/** Turns what stopped the loading of a file into a problem. `known` has its files and their copies, the latest first. */
+export async function reportFailure(
+  { problems, directory }: Workshop,
+  file: DataFile,
+  known: readonly (readonly FoundFile[])[],
+  error: unknown,
+): Promise<undefined> {
+  const place = file.isPlain ? startOfFile(file.path.text) : file.path.placeOf();
+  if (error instanceof DataProblem) {
+    const suspects = error.path
+      ? known
+          .flat()
+          .filter(({ path }) => path === error.path)
+          .slice(0, 1)
+      : (known[0] ?? []);
+    const { hint, settings = [] } = error.remedy;
+    const hints = [hint, settings.length > 0 && howToSet(file, settings)].filter(Boolean).join('\n');
+    return problems.add((await locate(error, suspects)) ?? place, error.message, hints || undefined);
+  }
+  if (!(error instanceof SqlError)) return problems.add(place, describeReadFailure(error));
+  const [message, hint] = asSqlError(error).parts;
+  const named = known.flat().reduce((text, { path, name }) => text.replaceAll(path, name), message);
+  return problems.add(place, named.replaceAll(`${directory}/`, ''), hint);
+}
+
+async function locate({ at, path }: DataProblem, files: readonly FoundFile[]): Promise<Position | undefined> {
+  const isWholeFile = typeof at === 'object' && 'line' in at && at.line === 0;
+  for (const it of isWholeFile ? [] : at === 'last row' ? files.slice(-1) : files) {
+    const found = !isOutOfReach(it) && (await locateInFile(it.path, at));
+    if (found) return { ...found, file: it.name };
+  }
+  return path && files[0] ? positionOf(startOfFile(files[0].name)) : undefined;
+}
+
+function howToSet({ entry, shortName, path }: DataFile, settings: readonly string[]): string {
+  const choice = settings.map((it) => `"${it}"`).join(' or ');
+  if (entry) return `Set ${choice} in the "config" of "${shortName}", at ${describePlace(entry)}.`;
+  const name = /^[a-z]\w*$/i.test(shortName) ? shortName : JSON.stringify(shortName);
+  const line = `seeds: [{ name: ${name}, config: { ${settings[0]} } }]`;
+  return `Set ${choice}, with a line like this in a YAML file in ${path.text.split('/')[0]}/:\n  ${line}`;
+}

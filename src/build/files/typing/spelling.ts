@@ -1,0 +1,38 @@
+import { type Sql, sql } from '../../../sql/sql.js';
+
+export type Setting = 'decimal_mark' | 'date_order' | 'first_year';
+
+/** One way of writing numbers, dates or booleans. A column takes the first that fits all its values. */
+export interface Spelling {
+  readonly type: 'number' | 'boolean' | 'date' | 'timestamp' | 'timestamptz';
+  /** What every value looks like, as a pattern that means the same to JavaScript and to the engine. */
+  readonly shape: string;
+  /** Of a text with that shape: its value, or null. Numbers come out as plain digits, still text. */
+  convert(text: Sql): Sql;
+  /** Spellings that differ here may both fit a column and disagree about it. */
+  readonly choices?: Readonly<Partial<Record<Setting, string>>>;
+  /** How programs write values, and all that dbt understands. */
+  readonly isPlain?: boolean;
+  /** A cheaper way to the most usual values, for large files. */
+  shortcut?(text: Sql, type: Sql): Shortcut | undefined;
+}
+
+export interface Shortcut {
+  readonly value: Sql;
+  /** May be false of a right value, which is then read the long way, but never true of a wrong one. */
+  isRight(value: Sql): Sql;
+}
+
+export function matches(text: Sql, pattern: string): Sql {
+  return sql`regexp_full_match(${text}, ${pattern})`;
+}
+
+/** The value of any text, or null where it is not written this way. */
+export function read(spelling: Spelling, text: Sql): Sql {
+  return sql`case when ${matches(text, spelling.shape)} then ${spelling.convert(text)} end`;
+}
+
+export function hasShape(shape: string, texts: readonly string[]): boolean {
+  const pattern = new RegExp(`^(?:${shape})$`, 'u');
+  return texts.every((text) => pattern.test(text));
+}
