@@ -42,6 +42,9 @@ const FORMS = {
   json_lines: ['t.jsonl'],
 };
 
+/** Left to itself, DuckDB takes these dates for day first, and then fails. */
+const TOLD = { us_report: `, dateformat = '%m/%d/%Y', timestampformat = '%m/%d/%Y %I:%M %p'` };
+
 const OWN_READER = `require('@duckdb/node-api').DuckDBInstance.create(process.argv[1]).then(async (it) => {
   await (await it.connect()).run('create table t as from ' + process.argv[2]);
   it.closeSync();
@@ -60,11 +63,12 @@ try {
     await run(
       `copy (select * ${replaced ? `replace (${replaced})` : ''} from (${ORDERS})) to ${quoted(path)} ${options}`,
     );
+    const reader = `${name.includes('json') ? 'read_json' : 'read_csv'}(${quoted(path)}${TOLD[form] ?? ''})`;
     const [ours, theirs] = [[], []];
     for (let count = 0; count < runs; count++) {
       for (const output of ['target', 'own.duckdb']) rmSync(join(project, output), { recursive: true, force: true });
       ours.push(timeProcess(CLI, 'build', '--project', project));
-      theirs.push(timeProcess('-e', OWN_READER, join(project, 'own.duckdb'), quoted(path)));
+      theirs.push(timeProcess('-e', OWN_READER, join(project, 'own.duckdb'), reader));
     }
     const ratio = median(ours.map((it) => it.seconds)) / median(theirs.map((it) => it.seconds));
     line(form, `${Math.round(statSync(path).size / 1e6)} MB`, summary(ours), summary(theirs), `${ratio.toFixed(2)}x`);

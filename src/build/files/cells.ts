@@ -26,8 +26,9 @@ export function cell(place: number): Sql {
 
 /** Without spaces around it, with accents and line ends in one form, and null if it is empty. */
 export function tidy(text: Sql): Sql {
-  // Trimming costs more than reading a file does, and few values need it.
-  return sql`case when ${text} >= '!' and not suffix(${text}, ' ') and strlen(${text}) = length(${text}) and not contains(${text}, chr(13)) then ${text}
+  // Tidying costs more than reading a file does, and few values need it. Latin letters have just one form.
+  const isLatin = sql`(strlen(${text}) = length(${text}) or not regexp_matches(${text}, '[^\\x00-\\x9f\\x{a1}-\\x{2ff}]'))`;
+  return sql`case when ${text} >= '!' and not suffix(${text}, ' ') and not contains(${text}, chr(13)) and ${isLatin} then ${text}
     else nullif(nfc_normalize(replace(trim(${text}), chr(13) || chr(10), chr(10))), '') end`;
 }
 

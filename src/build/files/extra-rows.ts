@@ -19,15 +19,19 @@ export const TOTAL_SETTINGS = ['total_rows: skip', 'total_rows: keep'];
 export function markedRows({ names, rows }: Cells, { likeDbt, totalRows, skipRows = [] }: FileOptions): Sql {
   const cells = names.map((_, place) => cell(place));
   const joined = sql`concat_ws(${GAP}, ${cells.map((it) => sql`coalesce(${it}, '')`)})`;
-  const isTotal = sql`case when first < 'A' or not regexp_full_match(first, ${`${TOTAL_LABEL}|${LONGER_LABEL}`}) then false
+  const isTotal = sql`case when first is null or not regexp_full_match(first, ${`${TOTAL_LABEL}|${LONGER_LABEL}`}) then false
     else regexp_full_match(${joined}, ${`[ ${GAP}]*[^${GAP}]+${FIGURES}`}) and regexp_matches(${joined}, ${`${GAP}.*\\d`})
       and (regexp_full_match(first, ${TOTAL_LABEL}) or regexp_matches(${joined}, ${`(?:^|${GAP}) *(?:${GAP}|$)`})) end`;
   const skipped = skipRows.map((text) => text.split('*').map(escapedForPattern).join('.*'));
   const isSkipped = skipped.length > 0 && sql`regexp_full_match(first, ${`(?s)${skipped.join('|')}`})`;
+  const first = sql`coalesce(${cells.map(tidy)})`;
+  // Most rows of a large file do, and so are neither empty nor totals.
+  const startsWithDigit = sql`coalesce(${cell(0)} >= '0' and ${cell(0)} < ':', false)`;
   const values = (kind: string): Sql => sql`[${[kind, raw('first'), ...cells]}]`;
   return sql`(
     select ${cells}, case when ${isSkipped} then ${values('skipped')} when ${totalRows !== 'keep' && isTotal} then ${values('total')} end as extra
-    from (select *, coalesce(${cells.map(tidy)}) as first from ${rows}) where ${likeDbt ? true : raw('first is not null')})`;
+    from (select *, case when not ${startsWithDigit} or ${skipped.length > 0} then ${first} end as first from ${rows})
+    where ${likeDbt ? true : sql`case when ${startsWithDigit} then true else ${first} is not null end`})`;
 }
 
 const MOST_NAMED = 3;

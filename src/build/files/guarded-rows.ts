@@ -1,71 +1,78 @@
 import { named } from '../../sql/select.js';
-import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
 import { asText, cell, tidy } from './cells.js';
-import { castable, castTo, isLost, type Typed, type Typing, WHOLE_DIGITS_OF_A_DOUBLE } from './typing/column-typing.js';
+import { castable, castTo, isLost, keepsNumberType, type Typed, type Typing } from './typing/column-typing.js';
 import { CURRENCY } from './typing/numbers.js';
 import type { TextFile } from './typing/type-columns.js';
 
-/** For each row with values that did not fit, all of those by their place. */
+/** In each row with values that did not fit: the texts of those, by their place. */
 export const STRAYS = identifier('stray values of the file');
 export const EXTRA = identifier('no data of the file');
 
-/**
- * Types marked rows as their first ones suggest, in one pass. A value that could have changed its column's typing is
- * left null, and its text is kept in STRAYS.
- */
-export function guardedRows(rows: Sql, file: TextFile, typings: readonly Typing[]): Sql {
-  const columns = typings.map((typing, place) => stagesOf(file, typing, place));
-  // Each stage is a select of its own, since the engine does not share work among the branches of a case.
-  const staged = STAGES.reduce((from, stage) => {
-    const added = columns.flatMap((it, place) => (it[stage] ? sql`${it[stage]} as ${of(stage, place)}` : []));
-    return added.length > 0 ? sql`(select *, ${added} from ${from})` : from;
-  }, rows);
-  const strays = columns.map((it, place) => (it.stray ? of('stray', place) : raw('null')));
-  return sql`
-    select ${columns.map(({ value }, place) => named(value, file.names[place] ?? ''))},
-      case when extra is null and coalesce(${strays}) is not null then cast([${strays}] as varchar[]) end as ${STRAYS}, extra as ${EXTRA}
-    from ${staged}`;
+/** What the first rows of a column show beside its values. It is worth looking out for only where it is met. */
+export interface Habits {
+  readonly isUntidy: boolean;
+  readonly hasMissing: boolean;
 }
 
-const STAGES = ['guess', 'quick', 'text', 'castable', 'slow', 'stray'] as const;
-type Stages = Partial<Record<(typeof STAGES)[number], Sql>> & { readonly value: Sql };
+// Each stage is a select of its own, since the engine does not share work among the branches of a case.
+const STAGES = ['text', 'guess', 'value', 'stray'] as const;
+type Stage = (typeof STAGES)[number];
 
-function of(stage: (typeof STAGES)[number], place: number): Sql {
+/** How one column is read in a single pass. */
+export interface Guard extends Partial<Record<Stage, Sql>> {
+  readonly typing: Typing;
+  readonly output: Sql;
+  /** Whether its values and strays together still say all that its text did. */
+  readonly keepsText: boolean;
+}
+
+function of(stage: Stage, place: number): Sql {
   return raw(`${stage}${place}`);
 }
 
-function stagesOf(file: TextFile, typing: Typing, place: number): Stages {
+/** Types marked rows as their first ones suggest. A value that might call for another typing is left null, and is a stray. */
+export function guardedRows(rows: Sql, names: readonly string[], guards: readonly Guard[]): Sql {
+  const staged = STAGES.reduce((from, stage) => {
+    const added = guards.flatMap((it, place) => (it[stage] ? sql`${it[stage]} as ${of(stage, place)}` : []));
+    return added.length > 0 ? sql`(select *, ${added} from ${from})` : from;
+  }, rows);
+  const strays = guards.map((it, place) => (it.stray ? of('stray', place) : raw('null')));
+  const hasStrays = guards.flatMap((it, place) => (it.stray ? sql`${of('stray', place)} is not null` : []));
+  return sql`
+    select ${guards.map(({ output }, place) => named(output, names[place] ?? ''))},
+      case when (${join([...hasStrays, false], ' or ')}) and extra is null then cast([${strays}] as varchar[]) end as ${STRAYS},
+      extra as ${EXTRA}
+    from ${staged}`;
+}
+
+export function guardFor(file: TextFile, typing: Typing, place: number, { isUntidy, hasMissing }: Habits): Guard {
   const written = cell(place);
-  if (typing.kind === 'text') return { value: asText(written, file.options) };
-  if (typing.kind === 'empty') return { stray: asText(written, file.options), value: raw('cast(null as varchar)') };
-  const [guess, quick, text, digits, slow] = STAGES.map((stage) => of(stage, place)) as [Sql, Sql, Sql, Sql, Sql];
-  const shortcut = typing.fit?.spelling.shortcut?.(written, raw(typing.type.name));
-  const longWay = {
-    castable: castable(typing, file, text),
-    slow: sql`case when ${keepsTyping(file, typing, text, digits)} then ${castTo(typing, digits)} end`,
-    stray: sql`case when ${slow} is not null then null when not ${file.isMissing(text)} then ${text} end`,
-  };
-  if (!shortcut) return { ...longWay, text: tidy(written), value: slow };
+  if (typing.kind === 'text') return { typing, output: asText(written, file.options), keepsText: true };
+  if (typing.kind === 'empty')
+    return { typing, stray: asText(written, file.options), output: raw('cast(null as varchar)'), keepsText: true };
+
+  const [text, guess, value] = [isUntidy ? of('text', place) : written, of('guess', place), of('value', place)];
+  const { fit, type, isDeclared } = typing;
+  const shortcut =
+    isDeclared && fit?.spelling.type !== 'number' ? undefined : fit?.spelling.shortcut?.(text, type, fit.examples);
+  const isNoValue = hasMissing ? sql`${text} = '' or ${file.isMissing(text)}` : sql`${text} = ''`;
   return {
-    ...longWay,
-    guess: shortcut.value,
-    quick: sql`case when ${shortcut.isRight(guess)} then ${guess} end`,
-    text: sql`case when ${quick} is null then ${tidy(written)} end`,
-    value: sql`coalesce(${quick}, ${slow})`,
+    typing,
+    ...(isUntidy && { text: tidy(written) }),
+    guess: shortcut?.value ?? castable(typing, file, text),
+    value: sql`case when ${shortcut?.isRight(guess) ?? keepsTyping(file, typing, text, guess)} then ${castTo(typing, guess)} end`,
+    stray: sql`case when ${value} is null and not (${isNoValue}) then ${text} end`,
+    output: value,
+    keepsText: Boolean(shortcut?.keepsText) && !hasMissing && !(isUntidy && file.options.likeDbt),
   };
 }
 
-/** Beyond fitting the spelling and the type's range, what a value must meet to leave the type as it is. */
 function keepsTyping({ options }: TextFile, typed: Typed, text: Sql, digits: Sql): Sql {
-  const { fit, type, isDeclared } = typed;
-  if (isDeclared) return sql`not ${isLost(typed, digits)}`;
-  if (fit?.spelling.type !== 'number') return raw('true');
-  const isHeld =
-    type.family === 'exact'
-      ? sql`strlen(split_part(${digits}, '.', 2)) <= ${type.scale} and not contains(lower(${digits}), 'e')`
-      : options.likeDbt && !fit.profile.hasExponent
-        ? sql`abs(${castTo(typed, digits)}) < 1e${WHOLE_DIGITS_OF_A_DOUBLE}`
-        : raw('true');
-  if (fit.spelling.isPlain) return isHeld;
-  return sql`${isHeld} and regexp_extract(${text}, ${CURRENCY}) in (${['', ...fit.profile.currencies]})`;
+  const { fit, isDeclared } = typed;
+  const isHeld = isDeclared
+    ? sql`not ${isLost(typed, digits)}`
+    : fit?.spelling.type !== 'number' || keepsNumberType(typed, options, digits);
+  if (fit?.spelling.type !== 'number' || fit.spelling.isPlain) return sql`${isHeld}`;
+  return sql`(${isHeld}) and list_contains([${['', ...fit.profile.currencies]}], regexp_extract(${text}, ${CURRENCY}))`;
 }

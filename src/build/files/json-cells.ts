@@ -15,9 +15,10 @@ interface Key {
   /** Null stands for a row that is no object. */
   readonly name: string | null;
   readonly hasFraction: boolean;
-  /** Whether it holds a list of objects in the only row that there is. */
-  readonly holdsRows: boolean;
+  readonly isOfOneRow: boolean;
 }
+
+const ROWS_THAT_ORDER_KEYS = 1000;
 
 /** An array of objects, an object on each line, or one object with such an array in it. */
 export async function jsonCells(
@@ -45,8 +46,9 @@ export async function jsonCells(
   if (names.length > MOST_COLUMNS)
     throw new DataProblem({ line: 1 }, `The objects have over ${MOST_COLUMNS} different keys.`);
 
-  const holders = keys.filter(({ holdsRows }) => holdsRows).map(({ name }) => name ?? '');
-  if (holders.length > 0 && !records && (await isOneDocument(file, set))) {
+  const isWrapper = keys[0]?.isOfOneRow && !records && (await isOneDocument(file, set));
+  const holders = isWrapper ? await keysThatHoldRows(session, objects) : [];
+  if (holders.length > 0) {
     const settings = holders.map((name) => `records: ${name}`);
     if (holders.length > 1) throw new DataProblem({ line: 1 }, 'Several keys hold rows.', { settings });
     const cells = await jsonCells(session, file, set, holders[0]);
@@ -99,18 +101,23 @@ function valuesAsWritten(pointers: readonly string[]): Sql {
     else ${values} end`;
 }
 
-/** In order of appearance, also those that only a late row has. */
+/** All of them, also those that only a late row has. Those of the first rows keep their order. */
 function keysOf(session: Session, objects: Sql): Promise<Key[]> {
+  const shape = raw(`if(prefix(json, '{'), json_keys(json), [null]) as names, json_type(json, '$.*') as types`);
   return session.rows(sql`
     with shapes as (
-      select json_structure(json) as shape, min(row) as row, count(*) as count
-      from (select json, row_number() over () as row from ${objects}) group by shape),
-    keys as (
-      select row, unnest(names) as name, generate_subscripts(names, 1) as place, unnest(types) as type
-      from (select row, if(json_type(shape) = 'OBJECT', json_keys(shape), [null]) as names, json_extract_string(shape, '$.*') as types from shapes))
-    select name, bool_or(type = 'DOUBLE') as "hasFraction",
-      bool_or(type like '[{%') and (select sum(count) from shapes) = 1 as "holdsRows"
-    from keys group by name order by min((row, place)) limit ${MOST_COLUMNS + 1}`);
+      select ${shape}, null as row, count(*) as count from ${objects} group by all
+      union all select ${shape}, row_number() over (), 0 from (from ${objects} limit ${ROWS_THAT_ORDER_KEYS})),
+    keys as (select row, unnest(names) as name, generate_subscripts(names, 1) as place, unnest(types) as type from shapes)
+    select name, bool_or(type = 'DOUBLE') as "hasFraction", (select sum(count) from shapes) = 1 as "isOfOneRow"
+    from keys group by name order by min((row, place)) filter (where row is not null), name limit ${MOST_COLUMNS + 1}`);
+}
+
+async function keysThatHoldRows(session: Session, objects: Sql): Promise<string[]> {
+  const found = await session.rows<{ key: string }>(
+    sql`select key from ${objects} as objects, json_each(objects.json) where json_type(value, '$[0]') = 'OBJECT' order by id`,
+  );
+  return found.map(({ key }) => key);
 }
 
 /** DuckDB says only in which record it gave up, and not on which line. */

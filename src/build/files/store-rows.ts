@@ -1,11 +1,11 @@
 import { named } from '../../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
-import { SqlError } from '../../warehouse/sql-error.js';
-import { asText, type Cells, cell, tidy } from './cells.js';
+import { type Cells, cell, tidy } from './cells.js';
 import { checkExtraRows, markedRows } from './extra-rows.js';
-import { EXTRA, guardedRows, STRAYS } from './guarded-rows.js';
-import { castable, castTo, type Typing } from './typing/column-typing.js';
+import { EXTRA, guardedRows, guardFor, type Habits, STRAYS } from './guarded-rows.js';
+import { takeInStrays } from './take-in-strays.js';
+import { type Typing, typedValue } from './typing/column-typing.js';
 import { Evidence } from './typing/evidence.js';
 import { type TextFile, typeColumns } from './typing/type-columns.js';
 
@@ -39,14 +39,15 @@ export async function storeRows(session: Session, table: Sql, cells: Cells, file
     await session.run(sql`create or replace table ${table} as select ${columns} from ${SAMPLE} where extra is null`);
     return { typings, notes };
   }
+  const habits = await habitsOf(session, file);
   for (;;) {
-    const guessed = typings;
-    await session.run(sql`create or replace table ${table} as ${guardedRows(rows, file, guessed)}`);
+    const guards = typings.map((typing, place) => guardFor(file, typing, place, habits(place)));
+    await session.run(sql`create or replace table ${table} as ${guardedRows(rows, names, guards)}`);
     notes = await checkExtraRows(session, sql`select rowid as row, ${EXTRA} as extra from ${table}`, options);
     const strays = sql`list_select(${STRAYS}, cast([${places.map((place) => place + 1)}] as integer[]))`;
     if ((await evidence.add(pairs(places, strays, sql`${table} where ${STRAYS} is not null`))) > 0)
       typings = await typeColumns(evidence, file, rest);
-    if (await takeInStrays(session, table, file, guessed, typings)) break;
+    if (await takeInStrays(session, table, file, guards, typings)) break;
   }
   if (notes.length > 0) await session.run(sql`delete from ${table} where ${EXTRA} is not null`);
   await session.run(sql`alter table ${table} drop column ${EXTRA}; alter table ${table} drop column ${STRAYS}`);
@@ -60,55 +61,13 @@ function isText({ declared }: TextFile, place: number): boolean {
 
 function pairs(places: readonly number[], texts: Sql, from: Sql): Sql {
   const all = sql`select distinct unnest(cast([${places}] as integer[])) as place, unnest(cast(${texts} as varchar[])) as written from ${from}`;
-  return sql`select place, ${tidy(raw('written'))} as text from (${all})`;
+  return sql`select *, ${tidy(raw('written'))} as text from (${all})`;
 }
 
-function typedValue(file: TextFile, typing: Typing, written: Sql): Sql {
-  if (typing.kind === 'typed') return castTo(typing, castable(typing, file, tidy(written)));
-  // dbt takes a column without values for integers.
-  return typing.kind === 'empty' && file.options.likeDbt === 'seed'
-    ? raw('cast(null as integer)')
-    : asText(written, file.options);
-}
-
-/** Widens columns in place for their stray values. False where the file must be read again instead. */
-async function takeInStrays(
-  session: Session,
-  table: Sql,
-  file: TextFile,
-  guessed: readonly Typing[],
-  typings: readonly Typing[],
-): Promise<boolean> {
-  const { places } = await session.row<{ places: number[] | null }>(sql`
-    select list(distinct place - 1) as places
-    from (select unnest(${STRAYS}) as text, cast(generate_subscripts(${STRAYS}, 1) as integer) as place from ${table} where ${STRAYS} is not null)
-    where text is not null`);
-  const statements: Sql[] = [];
-  for (const [place, typing] of typings.entries()) {
-    const [before, column] = [guessed[place] ?? typing, identifier(file.names[place] ?? '')];
-    if (before.kind === 'text' && typing.kind === 'text') continue;
-    if (before.kind !== 'empty' && !isWidened(before, typing)) return false;
-    if (!places?.includes(place) && !(typing.kind === 'empty' && file.options.likeDbt === 'seed')) continue;
-    const stray = typedValue(file, typing, sql`${STRAYS}[${place + 1}]`);
-    const [{ type } = { type: { name: 'VARCHAR' } }] = await session.describe(sql`select ${stray} from ${table}`);
-    // By way of text, a decimal becomes the double that reading it would have given.
-    const known = sql`cast(cast(${column} as varchar) as ${raw(type.name)})`;
-    statements.push(
-      sql`alter table ${table} alter ${column} type ${raw(type.name)} using coalesce(${known}, ${stray})`,
-    );
-  }
-  try {
-    for (const statement of statements) await session.run(statement);
-    return true;
-  } catch (error) {
-    // More decimals can leave too few digits for a large value, which the next reading will find.
-    if (error instanceof SqlError && error.kind === 'Conversion') return false;
-    throw error;
-  }
-}
-
-/** Whether the values that were read the one way keep their meaning and their digits the other way. */
-function isWidened(before: Typing, after: Typing): boolean {
-  if (before.kind !== 'typed' || after.kind !== 'typed' || before.fit?.spelling !== after.fit?.spelling) return false;
-  return before.type.name === after.type.name || before.type.family === 'exact';
+async function habitsOf(session: Session, { isMissing, names }: TextFile): Promise<(place: number) => Habits> {
+  const found = await session.rows<Habits & { place: number }>(sql`
+    select place, bool_or(written <> '' and written is distinct from text) as "isUntidy", bool_or(${isMissing(raw('text'))}) as "hasMissing"
+    from (${pairs([...names.keys()], sql`[${names.map((_, place) => cell(place))}]`, SAMPLE)}) group by place`);
+  const byPlace = new Map(found.map((it) => [it.place, it]));
+  return (place) => byPlace.get(place) ?? { isUntidy: false, hasMissing: false };
 }

@@ -14,6 +14,7 @@ export interface Rival {
 export interface Fit {
   readonly spelling: Spelling;
   readonly profile: Profile;
+  readonly examples: readonly string[];
   /** Those that nothing in the file speaks against. */
   readonly rivals: readonly Rival[];
   /** What other columns settled for this one. */
@@ -39,7 +40,7 @@ export async function chooseSpellings(
       texts.length > 0 ? spellingsFor(place).filter(({ shape }) => hasShape(shape, texts)) : [],
     ]),
   );
-  const fits = await firstFits(evidence, candidates);
+  const fits = await firstFits(evidence, candidates, examples);
 
   // One program wrote the file, so a column that leaves no doubt speaks for the others, unless they contradict it.
   const sure = [...fits].flatMap(([place, fit]) => (fit && !isWhole(fit) && !storedFractions?.has(place) ? fit : []));
@@ -68,7 +69,7 @@ export async function chooseSpellings(
     if (agreeing.length > 0) narrowed.set(place, agreeing);
     if (fit.rivals.some(({ disputed }) => disputed !== null)) borrowed.set(place, setting);
   }
-  for (const [place, fit] of await firstFits(evidence, narrowed)) {
+  for (const [place, fit] of await firstFits(evidence, narrowed, examples)) {
     const setting = borrowed.get(place);
     fits.set(place, fit && setting ? { ...fit, borrowed: setting } : fit);
   }
@@ -83,6 +84,7 @@ function isWhole({ spelling, profile }: Pick<Fit, 'spelling' | 'profile'>): bool
 async function firstFits(
   evidence: Evidence,
   candidates: ReadonlyMap<number, readonly Spelling[]>,
+  examples: ReadonlyMap<number, readonly string[]>,
 ): Promise<Map<number, Fit | undefined>> {
   const fits = new Map<number, Fit | undefined>([...candidates.keys()].map((place) => [place, undefined]));
   let open = [...candidates];
@@ -104,7 +106,7 @@ async function firstFits(
         fits.set(place, {
           spelling,
           profile,
-
+          examples: examples.get(place) ?? [],
           rivals: rivals.get(place) ?? [],
         });
       }

@@ -1,10 +1,11 @@
 import type { FileOptions } from '../../../project/relations.js';
 import { type ColumnType, columnType } from '../../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../../sql/sql.js';
+import { asText, tidy } from '../cells.js';
 import type { Fit } from './choose-spellings.js';
 import type { Profile } from './evidence.js';
 import type { Reading } from './reading.js';
-import { read } from './spelling.js';
+import { matches, read } from './spelling.js';
 
 /** How the text of one column becomes its values. */
 export type Typing =
@@ -25,9 +26,10 @@ export interface Typed {
 export type Declared = ColumnType | 'numeric';
 
 const MOST_DECIMALS = 18;
-const DIGITS_OF_A_DOUBLE = 15;
+/** Past these decimals, values were mostly printed from doubles, which gives at most these digits. */
+const PRINTED = { decimals: 12, digits: 17 };
 /** Up to here a double keeps the cents. */
-export const WHOLE_DIGITS_OF_A_DOUBLE = DIGITS_OF_A_DOUBLE - 3;
+const WHOLE_DIGITS_OF_A_DOUBLE = 12;
 const TYPE_NAMES = { boolean: 'BOOLEAN', date: 'DATE', timestamp: 'TIMESTAMP', timestamptz: 'TIMESTAMPTZ' };
 
 export function typingOf(fit: Fit | undefined, declared: Declared | undefined, { likeDbt }: FileOptions): Typing {
@@ -52,11 +54,22 @@ function numberType(profile: Profile, likeDbt: FileOptions['likeDbt']): string |
   if (likeDbt === 'seed' && fitsInteger) return 'INTEGER';
   if (likeDbt && decimals > 0 && wholeDigits <= WHOLE_DIGITS_OF_A_DOUBLE) return 'DOUBLE';
   if (decimals > MOST_DECIMALS || wholeDigits + decimals > 38) return 'DOUBLE';
+  if (decimals > PRINTED.decimals && profile.significantDigits <= PRINTED.digits) return 'DOUBLE';
   if (decimals === 0 && fitsBigint) return 'BIGINT';
   // 64-bit decimals are faster, but a product of two overflows early if they have many decimals.
   if (wholeDigits + decimals <= 18 && decimals <= 4) return `DECIMAL(18,${decimals})`;
   // No wider than needed: where two types would together pass 38 digits, DuckDB drops decimals.
   return `DECIMAL(${Math.max(19, wholeDigits + decimals)},${decimals})`;
+}
+
+/** Beyond fitting the type's range, what some digits must meet so that `numberType` would still choose it. */
+export function keepsNumberType(typed: Typed, { likeDbt }: FileOptions, digits: Sql): Sql {
+  const { type, fit } = typed;
+  if (type.family === 'exact')
+    return sql`strlen(split_part(${digits}, '.', 2)) <= ${type.scale} and not contains(lower(${digits}), 'e')`;
+  if (!fit || fit.profile.hasExponent || fit.profile.decimals > MOST_DECIMALS) return raw('true');
+  if (likeDbt) return sql`abs(${castTo(typed, digits)}) < 1e${WHOLE_DIGITS_OF_A_DOUBLE}`;
+  return sql`strlen(${digits}) <= ${PRINTED.digits + 1} or ${matches(digits, String.raw`-?0\.0*\d{1,17}|-.{18}`)}`;
 }
 
 /** A tidy text in the form that its type is cast from, or null. */
@@ -66,6 +79,18 @@ export function castable({ fit }: Typed, { isMissing }: Reading, text: Sql): Sql
 
 export function castTo({ type }: Typed, castable: Sql): Sql {
   return sql`try_cast(${castable} as ${raw(type.name)})`;
+}
+
+/** The type of a column once all its values are known. dbt takes one without any for integers. */
+export function finalType(typing: Typing, { likeDbt }: FileOptions): Sql {
+  if (typing.kind === 'typed') return raw(typing.type.name);
+  return raw(typing.kind === 'empty' && likeDbt === 'seed' ? 'INTEGER' : 'VARCHAR');
+}
+
+/** The value of a text that is known to fit. */
+export function typedValue(file: Reading & { readonly options: FileOptions }, typing: Typing, written: Sql): Sql {
+  const value = typing.kind === 'typed' ? castable(typing, file, tidy(written)) : asText(written, file.options);
+  return sql`try_cast(${value} as ${finalType(typing, file.options)})`;
 }
 
 /** A declared type must hold every value. A plain cast would round 19.99 to 20. */

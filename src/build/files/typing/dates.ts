@@ -1,13 +1,25 @@
+import { columnType } from '../../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../../sql/sql.js';
 import { escapedForPattern } from '../data-problem.js';
-import { read, type Spelling } from './spelling.js';
+import { hasShape, read, type Spelling } from './spelling.js';
 
 const ISO_DAY = '[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}';
 const ISO_TIME = String.raw`[T ][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?`;
 const ISO_ZONE = '(?:Z| UTC| ?[-+][0-9]{2}(?::?[0-9]{2})?)';
 
 function iso(type: Spelling['type'], shape: string): Spelling {
-  return { type, shape, isPlain: true, convert: (text) => sql`try_cast(${text} as ${raw(type)})` };
+  const convert = (text: Sql): Sql => sql`try_cast(${text} as ${raw(type)})`;
+  return {
+    type,
+    shape,
+    isPlain: true,
+    convert,
+    shortcut(text, wanted, examples) {
+      const [mask, other] = new Set(examples.map((it) => it.replace(/\d/g, '[0-9]')));
+      if (!mask || other || wanted.family !== columnType(type.toUpperCase()).family) return undefined;
+      return { value: convert(text), isRight: () => sql`${text} glob ${mask}` };
+    },
+  };
 }
 
 const INSTANT = iso('timestamptz', `${ISO_DAY}(?:${ISO_TIME}${ISO_ZONE}?)?`);
@@ -54,6 +66,13 @@ function written(days: readonly string[], choices: Spelling['choices'] = {}, day
       choices,
       shape: `${dayShape ?? anyOf(days)}${type === 'date' ? '' : `${anyOf(TIMES)}?`}`,
       convert: (text) => sql`cast(${placed(sql`try_strptime(${text}, [${formats}])`)} as ${raw(type)})`,
+      shortcut(text, _, examples) {
+        const format = formats.find((it) => hasShape(shapeOf(it), examples));
+        if (!format || firstYear) return undefined;
+        // strptime also takes a year of fewer digits, and makes 1 January 1900 of words such as `epoch`.
+        const isRight = (value: Sql): Sql => sql`${value} >= date '1900-01-02'`;
+        return { value: sql`cast(try_strptime(${text}, ${format}) as ${raw(type)})`, isRight };
+      },
     };
   });
 }

@@ -16,6 +16,8 @@ export interface Profile {
   readonly decimals: number;
   /** Without zeros at the end. */
   readonly neededDecimals: number;
+  /** From the first that is not 0. */
+  readonly significantDigits: number;
   readonly hasExponent: boolean;
   /** Whether each value is a whole number of 32 bits, as `3.0` is. */
   readonly fitsInteger: boolean;
@@ -60,6 +62,7 @@ export class Evidence {
       cast(max(length(split_part(ltrim(value, '+-'), '.', 1))) as integer) as "wholeDigits",
       cast(max(length(split_part(value, '.', 2))) as integer) as decimals,
       cast(max(length(rtrim(split_part(value, '.', 2), '0'))) as integer) as "neededDecimals",
+      cast(max(length(ltrim(replace(value, '.', ''), '+-0'))) as integer) as "significantDigits",
       bool_or(contains(value, 'e') or contains(value, 'E')) as "hasExponent",
       bool_and(try_cast(value as integer) is not distinct from try_cast(value as double)) as "fitsInteger",
       bool_and(length(value) < 19 or try_cast(value as bigint) is not null) as "fitsBigint",

@@ -1,5 +1,6 @@
-import { type Sql, sql } from '../../../sql/sql.js';
-import { matches, type Shortcut, type Spelling } from './spelling.js';
+import type { ColumnType } from '../../../sql/column-type.js';
+import { raw, type Sql, sql } from '../../../sql/sql.js';
+import { hasShape, matches, type Shortcut, type Spelling } from './spelling.js';
 
 // A leading zero marks a code, and so does a plus before many digits, which is a phone number.
 const WHOLE = '(?:0|[1-9][0-9]*)';
@@ -10,15 +11,24 @@ const MINUS = '[-−–]';
 const CODES = 'USD EUR GBP CHF JPY CNY INR CAD AUD NZD SGD HKD MYR SEK NOK DKK PLN CZK HUF BRL MXN ZAR kr zł Kč';
 export const CURRENCY = String.raw`(?:US|CA|AU|NZ|HK|MX|[ACRS])\$|\p{Sc}|${CODES.replaceAll(' ', '|')}`;
 
-/** Digits are plain if the number prints as them, but for zeros at its end. */
-function printsAs(digits: Sql, type: Sql): Shortcut | undefined {
-  if (!/^(bigint|integer|decimal)/i.test(type.text)) return undefined;
-  return {
-    value: sql`try_cast(${digits} as ${type})`,
-    isRight: (value) =>
-      /^decimal/i.test(type.text)
-        ? sql`prefix(cast(${value} as varchar), ${digits}) and not suffix(${digits}, '.')`
-        : sql`cast(${value} as varchar) = ${digits}`,
+/** Digits are plain, and fit an exact type, if their number prints as them but for zeros at its end. */
+function printsAs(digits: Sql, { family, name, scale }: ColumnType): Shortcut | undefined {
+  if (family !== 'exact') return undefined;
+  // Past 18 digits, printing is several times slower.
+  const value = sql`try_cast(${digits} as ${raw(name.replace('(19,', '(18,'))})`;
+  if (scale === 0) return { value, isRight: (it) => sql`cast(${it} as varchar) = ${digits}`, keepsText: true };
+  return { value, isRight: (it) => sql`prefix(cast(${it} as varchar), ${digits}) and not suffix(${digits}, '.')` };
+}
+
+/** Takes out just the signs that the examples have. Any other fails the cast. */
+function stripping(shape: string, mark: string): NonNullable<Spelling['shortcut']> {
+  return (text, type, examples) => {
+    const signs = new Set(examples.flatMap((it) => it.match(new RegExp(`${CURRENCY}|[^-0-9${mark}]`, 'gu')) ?? []));
+    if (signs.has('+') || !hasShape('[^−–]*[^-−–]', examples)) return undefined;
+    const stripped = [...signs].reduce((it, sign) => sql`replace(${it}, ${sign}, ${sign === '(' ? '-' : ''})`, text);
+    const plain = printsAs(mark === ',' ? sql`replace(${stripped}, ',', '.')` : stripped, type);
+    const hasItsShape = signs.size > 0 ? matches(text, shape) : mark === '.' || sql`not contains(${text}, '.')`;
+    return plain && { value: plain.value, isRight: (it) => sql`${plain.isRight(it)} and ${hasItsShape}` };
   };
 }
 
@@ -46,11 +56,13 @@ function formatted(name: 'point' | 'comma'): Spelling[] {
 
   const sign = (text: Sql): Sql => sql`if(regexp_matches(${text}, ${String.raw`${MINUS}|\(`}), '-', '')`;
   const unsigned = (text: Sql): Sql => sql`replace(regexp_replace(${text}, ${`[^0-9${mark}]+`}, '', 'g'), ',', '.')`;
+  const shape = String.raw`(?:${MINUS}|\+)?${amount}|${negatives}|${zero}`;
   const shared = { type: 'number', choices: { decimal_mark: name } } as const;
   return [
     {
       ...shared,
-      shape: String.raw`(?:${MINUS}|\+)?${amount}|${negatives}|${zero}`,
+      shape,
+      shortcut: stripping(shape, mark),
       convert: (text) =>
         sql`case when not (prefix(${text}, '+') and ${matches(text, PHONE)}) then coalesce(${sign(text)} || nullif(${unsigned(text)}, ''), '0') end`,
     },

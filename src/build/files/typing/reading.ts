@@ -1,5 +1,5 @@
 import type { FileOptions } from '../../../project/relations.js';
-import { type Sql, sql } from '../../../sql/sql.js';
+import { raw, type Sql, sql } from '../../../sql/sql.js';
 import { dateSpellings } from './dates.js';
 import { NUMBERS } from './numbers.js';
 import type { Setting, Spelling } from './spelling.js';
@@ -12,6 +12,10 @@ const BOOLEAN: Spelling = {
   shape: '[Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee]',
   isPlain: true,
   convert: (text) => sql`cast(${text} as boolean)`,
+  shortcut: (text) => ({
+    value: sql`case lower(${text}) when 'true' then true when 'false' then false end`,
+    isRight: () => raw('true'),
+  }),
 };
 
 /** How the text of one file is read. */
@@ -38,6 +42,7 @@ export function readingOf({ decimalMark, dateOrder, firstYear, nullValues = [], 
     spellings: [...NUMBERS, BOOLEAN, ...dateSpellings(firstYear)].filter(
       (it) => isAllowed(it) && (!likeDbt || isDbts(it)),
     ),
-    isMissing: (text) => sql`lower(${text}) in (${missing})`,
+    // With `in` the engine would join, and lose the order of the rows.
+    isMissing: (text) => sql`list_contains([${missing}], lower(${text}))`,
   };
 }

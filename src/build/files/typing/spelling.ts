@@ -1,3 +1,4 @@
+import type { ColumnType } from '../../../sql/column-type.js';
 import { type Sql, sql } from '../../../sql/sql.js';
 
 export type Setting = 'decimal_mark' | 'date_order' | 'first_year';
@@ -13,14 +14,16 @@ export interface Spelling {
   readonly choices?: Readonly<Partial<Record<Setting, string>>>;
   /** How programs write values, and all that dbt understands. */
   readonly isPlain?: boolean;
-  /** A cheaper way to the most usual values, for large files. */
-  shortcut?(text: Sql, type: Sql): Shortcut | undefined;
+  /** A cheaper way to values of some type that are written like the examples, for large files. */
+  shortcut?(text: Sql, type: ColumnType, examples: readonly string[]): Shortcut | undefined;
 }
 
 export interface Shortcut {
   readonly value: Sql;
   /** May be false of a right value, which is then read the long way, but never true of a wrong one. */
   isRight(value: Sql): Sql;
+  /** Whether each right value prints as its text. */
+  readonly keepsText?: boolean;
 }
 
 export function matches(text: Sql, pattern: string): Sql {
