@@ -10,6 +10,7 @@ export type { AskedGrain, Grain } from './catalog/grain.js';
 export { type ErrorCode, MetricubeError } from './diagnostics/metricube-error.js';
 export { type Problem, ProjectError } from './diagnostics/problems.js';
 export type { Finding, ImportReport } from './import/import-metricflow.js';
+export type { InitOptions, InitReport } from './init/init-project.js';
 export { type Metricube, openProject, type WatchOptions } from './metricube.js';
 export type { Source } from './planner/choose-source.js';
 export type { Filter, Order, Question, SeriesQuestion, View } from './planner/question.js';

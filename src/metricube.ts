@@ -7,6 +7,7 @@ import type { Freshness } from './build/trials/freshness.js';
 import type { TestSummary } from './build/trials/test-project.js';
 import type { Dimension, Metric } from './catalog/catalog.js';
 import type { ImportOptions, ImportReport } from './import/import-metricflow.js';
+import type { InitOptions, InitReport } from './init/init-project.js';
 import type { Question, SeriesQuestion } from './planner/question.js';
 import type { ProjectOptions } from './project/dbt/set-up.js';
 import type { Cohort, CohortQuestion } from './query/cohorts.js';
@@ -34,6 +35,11 @@ export class Metricube {
 
   constructor(directory: string) {
     this.directory = directory;
+  }
+
+  /** Writes a new project into the folder, from a template or around a data file. */
+  async init(options: InitOptions = {}): Promise<InitReport> {
+    return (await import('./init/init-project.js')).initProject(this.directory, options);
   }
 
   /** Builds and publishes the project. Throws a ProjectError with all its mistakes, and then publishes nothing. */

@@ -22,6 +22,7 @@ import {
   totals,
   write,
 } from './support/projects.js';
+import { workbook } from './support/seeds.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -67,6 +68,42 @@ test('a file of a pattern that lacks a column is named, and partitions are decod
 
 test.each([
   ['compressed CSV', at("'data/t.csv.gz'"), { 'data/t.csv.gz': gzipSync('a,b\n1,007') }, [[1, '007']]],
+  [
+    'gzipped and plain CSV, each with its own layout',
+    at('data/*/t.csv*'),
+    { 'data/k=a%2Fb/t.csv.gz': gzipSync('Sales\nUnit Price;n\n1,5;1'), 'data/k=NULL/t.csv': 'n\tunit_price\n2\t2,5' },
+    [
+      [1, 1.5, 'a/b'],
+      [2, 2.5, null],
+    ],
+  ],
+  [
+    'workbooks',
+    at('data/*/*.xlsx', { sheet: 'B' }),
+    {
+      'data/k=x/1.xlsx': workbook({ A: [['z']], B: [['a'], [1.5]] }),
+      'data/k=y/2.xlsx': workbook({ B: [['A'], [2]] }),
+    },
+    [
+      [1.5, 'x'],
+      [2, 'y'],
+    ],
+  ],
+  [
+    'wrapped JSON in another encoding',
+    at('data/*/*.json', { records: 'rows', encoding: 'latin1' }),
+    { 'data/k=x/1.json': Buffer.from('{"rows": [{"a": "é"}]}', 'latin1') },
+    [['é', 'x']],
+  ],
+  [
+    'plain and gzipped logs in another encoding',
+    at('a.log*', { encoding: 'latin1' }),
+    { 'a.log': Buffer.from('é', 'latin1'), 'a.log.1.gz': gzipSync('b') },
+    [
+      ['b', 'a.log.1.gz', 1],
+      ['é', 'a.log', 1],
+    ],
+  ],
   [
     'a pattern of JSON',
     at('data/**/*.jsonl'),
@@ -147,7 +184,7 @@ describe('a log', () => {
     const project = await built({
       ...at('logs/*.log'),
       'logs/a.log': '\ufeff# GET "a,b\n\n  \n\tx\\N \r\nsame\nsame',
-      'logs/b.log': 'one\r\n',
+      'logs/b.log': 'one\r\ntwo\rx\n',
       'logs/c.log': '',
     });
     expect(await rowsOf(project, 'm')).toEqual([
@@ -156,6 +193,8 @@ describe('a log', () => {
       ['same', 'logs/a.log', 3],
       ['same', 'logs/a.log', 4],
       ['one', 'logs/b.log', 1],
+      ['two', 'logs/b.log', 2],
+      ['x', 'logs/b.log', 3],
     ]);
   });
 

@@ -9,7 +9,10 @@ const STYLES = new Map<string, Intl.NumberFormatOptions>([
 export function formatterFor(format: string | null): (value: number | null) => string {
   const currency = /^currency:([A-Z]{3})$/.exec(format ?? '')?.[1];
   const style = currency ? ({ style: 'currency', currency } as const) : STYLES.get(format ?? '');
-  const formatter = new Intl.NumberFormat('en', style ?? { maximumSignificantDigits: 15 });
+  const formatter = new Intl.NumberFormat('en', {
+    signDisplay: 'negative',
+    ...(style ?? { maximumSignificantDigits: 15 }),
+  });
   return (value) => (value === null ? '' : formatter.format(value));
 }
 

@@ -3,11 +3,12 @@ import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { type BuildOptions, type Metricube, openProject, type ProjectOptions } from '../index.js';
+import { type BuildOptions, type InitOptions, type Metricube, openProject, type ProjectOptions } from '../index.js';
 import { runBuild, runWatch } from './build-command.js';
 import { runDebug, runFreshness, runTests } from './check-commands.js';
 import { withDecimals } from './format-value.js';
 import { printImport } from './import-command.js';
+import { collectSetting, runInit } from './init-command.js';
 import { FORMATS, type Format, printRows } from './print-rows.js';
 import { counted, printFailure } from './progress.js';
 import { type QueryOptions, runQuery, withQueryOptions } from './query-command.js';
@@ -55,6 +56,15 @@ function formatOption(): Option {
 }
 
 type With<Options> = Options & { readonly project: string };
+
+command('init [dir]', 'write a new project, from a template or around a data file of yours')
+  .option('--template <name>', 'saas (the default), ecommerce or retail')
+  .option('--from <file>', 'a CSV, JSON, Parquet or .xlsx file to make a first fact and metrics from')
+  .option('--set <name=value>', 'how to read that file, as in date_order=day_first', collectSetting)
+  .action((dir: string | undefined, options: With<InitOptions & { set?: InitOptions['settings'] }>) => {
+    const project = dir ?? options.project;
+    return runInit(projectOf({ project }), project, { ...options, settings: options.set });
+  });
 
 selecting('build', 'load seeds, build and test models and cubes, and publish them')
   .option('--full-refresh', 'build incremental models from nothing, and discard their history')

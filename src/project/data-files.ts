@@ -1,4 +1,5 @@
 import { basename, extname } from 'node:path';
+import { describePlace, type Place } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
 import type { Config } from './dbt/config.js';
 import type { DataFile, FileOptions } from './relations.js';
@@ -38,6 +39,20 @@ export function formatOf(path: string): DataFile['format'] | undefined {
 /** `sales.csv.gz` is the seed `sales`. */
 export function seedName(path: string): string {
   return stemOf(basename(path).replace(COMPRESSED, ''));
+}
+
+/** `entry` is where the YAML already speaks of the file. */
+export function howToSet(name: string, entry: Place | undefined, folder = 'seeds'): DataFile['howToSet'] {
+  return (settings) => {
+    const choice = settings.map((it) => `"${it}"`).join(' or ');
+    if (entry) return `Set ${choice} in the "config" of "${name}", at ${describePlace(entry)}.`;
+    const line = `seeds: [{ name: ${yamlScalar(name)}, config: { ${settings[0]} } }]`;
+    return `Set ${choice}, with a line like this in a YAML file in ${folder}/:\n  ${line}`;
+  };
+}
+
+export function yamlScalar(text: string): string {
+  return /^[a-z]\w*( \w+)*$/i.test(text) ? text : `'${text.replaceAll("'", "''")}'`;
 }
 
 export function readFileOptions(config: Config, mistakes: Problems, likeDbt: FileOptions['likeDbt']): FileOptions {

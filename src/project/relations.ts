@@ -76,8 +76,8 @@ export interface DataFile extends Table {
   readonly isPlain: boolean;
   readonly format: 'csv' | 'xlsx' | 'json' | 'parquet' | 'lines';
   readonly options: FileOptions;
-  /** The entry in YAML that can hold its settings, if it has one. */
-  readonly entry: Place | undefined;
+  /** Tells the user where to put one of some settings, each as in `date_order: day_first`. */
+  howToSet(settings: readonly string[]): string;
 }
 
 /** A source that is SQL, or a table of a database. */

@@ -69,6 +69,15 @@ export function sameName(a: string | undefined, b: string | undefined): boolean 
   return a?.toLowerCase() === b?.toLowerCase();
 }
 
+/** What a header keeps however people retype it: `Order Date` is `order_date`. */
+export function headerKey(written: string): string {
+  return written
+    .trim()
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_]+/g, '_');
+}
+
 export interface TableName {
   readonly database?: string | undefined;
   readonly schema: string;

@@ -51,6 +51,11 @@ test.each(Object.keys(SOURCES))(
     expect(body).toEqual({ data: { timeSeries: { series: [{ values: [1090, -225] }] } } });
     expect((await supertest(origin).get('/graphql').accept('text/html')).text).toContain('query OverTime');
 
+    for (const template of ['saas', 'ecommerce', 'retail']) {
+      run(folder, bin, 'init', template, '--template', template);
+      expect(run(folder, bin, 'debug', '--project', template)).toMatch(/[1-9]\d metrics/);
+    }
+
     writeFileSync(join(folder, 'program.ts'), PROGRAM);
     run(
       folder,

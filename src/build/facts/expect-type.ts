@@ -1,6 +1,7 @@
 import type { Located } from '../../diagnostics/place.js';
 import { columnType, type TypeFamily } from '../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../sql/sql.js';
+import type { Session } from '../../warehouse/database.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import { readingOf } from '../files/typing/reading.js';
 import { read } from '../files/typing/spelling.js';
@@ -28,6 +29,7 @@ const EXPECTED = {
 } as const satisfies Record<string, Expectation>;
 
 const MOST_SHOWN = 4;
+const ROWS_LOOKED_AT = 1000;
 
 /** Checks a user's SQL and its type. Undefined where there is none, or a problem was reported. */
 export type Bind = (
@@ -58,7 +60,13 @@ async function expectType(
   const { type, source } = expression;
   if (expected.families.includes(type.family)) return expression;
   const message = `${key} must be ${expected.noun}, but this is ${type.family === 'text' ? 'text' : type.name}.`;
-  if (type.family !== 'text') return problems.add(source.placeOf(), message);
+  const isNumber = type.family === 'exact' || type.family === 'float';
+  if (type.family !== 'text')
+    return problems.add(
+      source.placeOf(),
+      message,
+      isNumber && expected === EXPECTED.date ? datesFromNumbers(source.text.trim()) : undefined,
+    );
 
   const readings = readingOf({}).spellings.filter((spelling) => expected.spelled.includes(spelling.type));
   const isReadable = sql`coalesce(${readings.map((spelling) => sql`cast(${read(spelling, raw('text'))} as varchar)`)}) is not null`;
@@ -79,7 +87,30 @@ async function expectType(
     .join(', ');
   const hint =
     culprits.length > 0
-      ? `It holds ${shown}.`
+      ? `It holds ${shown}.${await remedyFor(database, from, expression, isReadable, culprits[0]?.text ?? '')}`
       : `It holds values such as ${shown}. Cast it, or write them all one way.`;
   return problems.add(source.placeOf(), message, hint);
+}
+
+/** Only where the odd values are the exception are they likely to be gaps or notes. */
+async function remedyFor(
+  database: Session,
+  from: Sql,
+  expression: BoundExpression,
+  isReadable: Sql,
+  odd: string,
+): Promise<string> {
+  const hasOthers = await database.count(
+    sql`select count(*) from (from (select cast(${expression.sql} as varchar) as text from ${from} limit ${ROWS_LOOKED_AT}) where ${isReadable} limit 1)`,
+  );
+  if (!hasOthers || !expression.isColumn) return '';
+  const list = `[${JSON.stringify(odd.slice(0, 60))}]`;
+  return `\nFor a file, "null_values: ${list}" takes that for no value, and "skip_rows: ${list}" leaves out the rows that start with it.`;
+}
+
+function datesFromNumbers(number: string): string {
+  return [
+    `For a spreadsheet's day numbers, such as 45296, write: date '1899-12-30' + floor(${number})::int`,
+    `For 20240105: strptime(${number}::varchar, '%Y%m%d'). For seconds since 1970: to_timestamp(${number})`,
+  ].join('\n');
 }

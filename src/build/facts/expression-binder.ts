@@ -57,10 +57,10 @@ export class ExpressionBinder {
     const mentions = resolved
       .flat()
       .sort((a, b) => a.start - b.start)
-      .map(({ qualifier, ...mention }) => {
+      .map(({ edit, ...mention }) => {
         const start = mention.start + growth;
-        if (qualifier) edits.push({ start: mention.start, end: mention.start, text: qualifier });
-        growth += qualifier.length;
+        if (edit) edits.push(edit);
+        growth += edit ? edit.text.length - (edit.end - edit.start) : 0;
         return { ...mention, start, end: mention.end + growth };
       });
     const source = rewrite(written, edits);
@@ -110,19 +110,40 @@ export class ExpressionBinder {
   }
 
   /** An unqualified column means the fact's own model, even where a joined table has one of that name. */
-  #resolve(written: Located, { path, start, end }: ColumnReference): (Mention & { qualifier: string })[] | undefined {
+  #resolve(
+    written: Located,
+    { path, start, end }: ColumnReference,
+  ): (Mention & { edit: Edit | undefined })[] | undefined {
     const { own, joins, brokenAliases } = this.scope;
     const { problems } = this.#workshop;
     const [first = '', second] = path;
     if (second !== undefined && brokenAliases.some((alias) => sameName(alias, first))) return undefined;
     const table = second === undefined ? undefined : this.#tables.find(({ alias }) => sameName(alias, first));
+    const mention = (
+      owner: ScopeTable,
+      column: Column,
+      at: number,
+      isShared: boolean,
+    ): Mention & { edit: Edit | undefined } => {
+      const edit = !sameName(column.name, path[at])
+        ? { start, end, text: identifier(owner.alias, column.name, ...path.slice(at + 1)).text }
+        : isShared
+          ? { start, end: start, text: `${identifier(owner.alias).text}.` }
+          : undefined;
+      return { start, end, table: owner, column, edit };
+    };
     const qualified = table && columnNamed(table, second);
-    if (qualified) return [{ start, end, table, column: qualified, qualifier: '' }];
+    if (qualified) return [mention(table, qualified, 1, false)];
     const column = columnNamed(own, first);
-    if (column && (!table || column.type.family === 'nested')) {
-      const isShared = joins.some((joined) => columnNamed(joined, first));
-      return [{ start, end, table: own, column, qualifier: isShared ? `${identifier(own.alias).text}.` : '' }];
-    }
+    if (column && (!table || column.type.family === 'nested'))
+      return [
+        mention(
+          own,
+          column,
+          0,
+          joins.some((joined) => columnNamed(joined, first)),
+        ),
+      ];
     if (KEYWORDS.test(first)) return [];
     if (table)
       return problems.add(written.placeOf(written.text.indexOf('.', start) + 1), ...noSuchColumn(table, second ?? ''));

@@ -1,7 +1,7 @@
 import { type FactJoin, type FactTable, type FactTables, fromClause } from '../../compiler/rows/fact-rows.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import type { Column } from '../../sql/column-type.js';
-import { qualified, type Sql, sameName } from '../../sql/sql.js';
+import { headerKey, qualified, type Sql, sameName } from '../../sql/sql.js';
 
 export interface ScopeTable extends FactTable {
   readonly rowCount: number;
@@ -18,8 +18,10 @@ export interface FactScope {
   readonly brokenAliases: readonly string[];
 }
 
+/** A name that no column has finds the only one that differs from it in spaces and underscores alone. */
 export function columnNamed(table: ScopeTable, name: string | undefined): Column | undefined {
-  return table.columns.find((column) => sameName(column.name, name));
+  const [alike, other] = table.columns.filter((column) => name && headerKey(column.name) === headerKey(name));
+  return other ? table.columns.find((column) => sameName(column.name, name)) : alike;
 }
 
 export function noSuchColumn(table: ScopeTable, name: string): [message: string, hint: string | undefined] {

@@ -36,12 +36,3 @@ export function tidy(text: Sql): Sql {
 export function asText(text: Sql, { likeDbt }: FileOptions): Sql {
   return likeDbt ? sql`nullif(nfc_normalize(${text}), '')` : tidy(text);
 }
-
-/** What makes headers in several files the same column. */
-export function headerKey(written: string): string {
-  return written
-    .trim()
-    .normalize()
-    .toLowerCase()
-    .replace(/[\s_]+/g, '_');
-}

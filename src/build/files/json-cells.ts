@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { ParseError } from 'jsonc-parser';
 import { positionOf } from '../../diagnostics/place.js';
+import { yamlScalar } from '../../project/data-files.js';
 import type { DataFile } from '../../project/relations.js';
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
@@ -18,6 +19,7 @@ interface Key {
   readonly isOfOneRow: boolean;
 }
 
+const MOST_MEGABYTES = { row: 16, wrapper: 200 };
 const ROWS_THAT_ORDER_KEYS = 1000;
 
 /** An array of objects, an object on each line, or one object with such an array in it. */
@@ -33,10 +35,14 @@ export async function jsonCells(
     for (const it of set.files)
       if (!isOutOfReach(it) && message.includes(it.path)) await inFile(it, checkSyntax(it.path));
     if (!message.includes('maximum_object_size')) throw error;
-    throw new DataProblem({ line: 1 }, 'One object is over the limit of 16 MB.', {
-      hint: 'If it holds the rows, name their key.',
-      settings: ['records: KEY'],
-    });
+    const remedy = records
+      ? { hint: 'Save the rows as JSON Lines.' }
+      : { hint: 'If it holds the rows, name their key.', settings: ['records: KEY'] };
+    throw new DataProblem(
+      { line: 0 },
+      `One object is over the limit of ${MOST_MEGABYTES[records ? 'wrapper' : 'row']} MB.`,
+      remedy,
+    );
   });
   const names = keys.map(({ name }) => name);
   if (names.length === 0 || !names.every((name) => name !== null)) {
@@ -49,7 +55,7 @@ export async function jsonCells(
   const isWrapper = keys[0]?.isOfOneRow && !records && (await isOneDocument(file, set));
   const holders = isWrapper ? await keysThatHoldRows(session, objects) : [];
   if (holders.length > 0) {
-    const settings = holders.map((name) => `records: ${name}`);
+    const settings = holders.map((name) => `records: ${yamlScalar(name)}`);
     if (holders.length > 1) throw new DataProblem({ line: 1 }, 'Several keys hold rows.', { settings });
     const cells = await jsonCells(session, file, set, holders[0]);
     return { ...cells, notes: [`the rows were read from under "${holders[0]}".`] };
@@ -72,11 +78,11 @@ function pointerTo(key: string): string {
 }
 
 function objectsIn(set: FileSet, records: string | undefined): Sql {
-  if (!records) return set.read('read_json_objects', [raw("format = 'auto', hive_types_autocast = false")]);
-  const document = sql`ltrim(content, chr(65279))`;
-  const list = sql`coalesce(json_extract(${document}, ${pointerTo(records)}), 'null')`;
-  return sql`(select * exclude (content), unnest(if(json_type(list) = 'ARRAY', json_extract(list, '$[*]'), [list])) as json
-    from (select *, ${list} as list from ${set.read('read_text', [])}))`;
+  const largest = sql`maximum_object_size = ${(records ? MOST_MEGABYTES.wrapper : MOST_MEGABYTES.row) * 2 ** 20}`;
+  const objects = set.read('read_json_objects', [raw("format = 'auto', hive_types_autocast = false"), largest]);
+  if (!records) return objects;
+  return sql`(select * exclude (json, list), unnest(if(json_type(list) = 'ARRAY', json_extract(list, '$[*]'), [list])) as json
+    from (select *, coalesce(json_extract(json, ${pointerTo(records)}), 'null') as list from ${objects}))`;
 }
 
 /** Otherwise its one object is a row. */
@@ -106,7 +112,8 @@ function keysOf(session: Session, objects: Sql): Promise<Key[]> {
   const shape = raw(`if(prefix(json, '{'), json_keys(json), [null]) as names, json_type(json, '$.*') as types`);
   return session.rows(sql`
     with shapes as (
-      select ${shape}, null as row, count(*) as count from ${objects} group by all
+      select any_value(names) as names, any_value(types) as types, null as row, count(*) as count
+      from (select ${shape} from ${objects}) group by hash(names, types)
       union all select ${shape}, row_number() over (), 0 from (from ${objects} limit ${ROWS_THAT_ORDER_KEYS})),
     keys as (select row, unnest(names) as name, generate_subscripts(names, 1) as place, unnest(types) as type from shapes)
     select name, bool_or(type = 'DOUBLE') as "hasFraction", (select sum(count) from shapes) = 1 as "isOfOneRow"

@@ -4,9 +4,9 @@ import type { Session } from '../../warehouse/database.js';
 import type { Made } from '../workshop.js';
 import type { FileSet } from './file-set.js';
 
-/** With these, nothing in a line has a meaning to the reader of CSV. */
+/** With these, nothing in a line has a meaning to the reader of CSV. Left to find CRLF, it drops what follows a lone CR. */
 const WHOLE_LINES = raw(`columns = {line: 'varchar'}, delim = '', quote = '', escape = '', header = false,
-  auto_detect = false, strict_mode = false, hive_types_autocast = false`);
+  auto_detect = false, strict_mode = false, new_line = '\\n', hive_types_autocast = false`);
 
 /** A row for each line that is not blank. File by file, lines can be numbered without sorting them. */
 export async function loadLines(session: Session, file: DataFile, set: FileSet): Promise<Made> {

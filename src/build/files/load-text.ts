@@ -6,6 +6,7 @@ import { SqlError } from '../../warehouse/sql-error.js';
 import type { Made } from '../workshop.js';
 import type { Cells } from './cells.js';
 import { checkHeader, columnNames } from './column-names.js';
+import { noteOnColumn } from './column-notes.js';
 import { checkLastRow } from './last-total.js';
 import { storeRows } from './store-rows.js';
 import { declaredTypes } from './typing/declared-types.js';
@@ -40,15 +41,15 @@ async function loadCells(
   const [table, names] = [qualified(file.stored), columnNames(cells, options)];
   const declared = await declaredTypes(problems, session, file, names);
   if (!declared) return undefined;
-  const stored = await storeRows(session, table, cells, { ...cells, ...readingOf(options), names, options, declared });
+  const reading = readingOf(options);
+  const stored = await storeRows(session, table, cells, { ...cells, ...reading, names, options, declared });
   notes.push(...stored.notes);
   if (!options.likeDbt) checkHeader(cells, stored.typings);
 
   for (const [place, typing] of stored.typings.entries()) {
     const name = names[place] ?? '';
-    const { borrowed, spelling } = (typing.kind === 'typed' && typing.fit) || {};
-    if (borrowed)
-      notes.push(`"${name}" was read with "${borrowed}: ${spelling?.choices?.[borrowed]}", as other columns show.`);
+    const note = !options.likeDbt && noteOnColumn(name, typing, stored.examples.get(place) ?? [], reading);
+    if (note) notes.push(note);
     // Spreadsheets save the empty columns beside a table too.
     const isMargin =
       typing.kind === 'empty' && !cells.names[place]?.trim() && !options.likeDbt && options.headerLine !== 0;

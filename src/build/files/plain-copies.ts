@@ -1,4 +1,4 @@
-import { createReadStream, createWriteStream } from 'node:fs';
+import { closeSync, createReadStream, createWriteStream, openSync, readSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
@@ -12,6 +12,7 @@ import { type FileSet, type FoundFile, fileSet, isRemote } from './file-set.js';
 import { inFile } from './read-failure.js';
 
 const GZIPPED = /\.gz$/i;
+const CHUNK = 1 << 20;
 
 /** Only the engine can open these. */
 export function isOutOfReach(file: FoundFile): boolean {
@@ -26,8 +27,10 @@ export async function plainCopies(set: FileSet, { format, options }: DataFile, f
     if (needs) throw new DataProblem({ line: 1 }, `${needs} must be on this machine, and plain or gzipped.`);
     return set;
   }
-  // The engine unpacks a log as well as we can.
-  if (!encoding && (format === 'lines' || !set.files.some(({ path }) => GZIPPED.test(path)))) return set;
+  // The engine unpacks a log as well as we can, but takes no array of JSON after a byte-order mark.
+  const needsCopy = ({ path }: FoundFile): boolean =>
+    (format !== 'lines' && GZIPPED.test(path)) || (format === 'json' && startsWithMark(path));
+  if (!encoding && !set.files.some(needsCopy)) return set;
 
   async function copy(file: FoundFile, index: number): Promise<FoundFile> {
     const partitions = [...file.partitions].map(([key, value]) => `${key}=${encodeURIComponent(value ?? 'NULL')}`);
@@ -35,7 +38,7 @@ export async function plainCopies(set: FileSet, { format, options }: DataFile, f
     await mkdir(join(path, '..'), { recursive: true });
     const steps = [
       ...(GZIPPED.test(file.path) ? [createGunzip({ chunkSize: CHUNK })] : []),
-      ...(encoding ? [decoding(encoding)] : []),
+      ...(encoding || format === 'json' ? [decoding(encoding ?? 'utf-8')] : []),
     ];
     await inFile(
       file,
@@ -48,7 +51,14 @@ export async function plainCopies(set: FileSet, { format, options }: DataFile, f
   return fileSet(copies, sql`[${copies.map(({ path }) => literalPath(path))}]`);
 }
 
-const CHUNK = 1 << 20;
+function startsWithMark(path: string): boolean {
+  const [file, start] = [openSync(path, 'r'), Buffer.alloc(3)];
+  try {
+    return readSync(file, start) > 0 && start.toString() === '\ufeff';
+  } finally {
+    closeSync(file);
+  }
+}
 
 /** Bytes to text. Only when it streams does Node 20 read the euro sign of windows-1252. */
 export function decoding(encoding: string): Duplex {

@@ -1,4 +1,4 @@
-import { describePlace, type Position, positionOf, startOfFile } from '../../diagnostics/place.js';
+import { type Position, positionOf, startOfFile } from '../../diagnostics/place.js';
 import type { DataFile } from '../../project/relations.js';
 import { describeReadFailure } from '../../project/source-files.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
@@ -23,7 +23,7 @@ export async function reportFailure(
           .slice(0, 1)
       : (known[0] ?? []);
     const { hint, settings = [] } = error.remedy;
-    const hints = [hint, settings.length > 0 && howToSet(file, settings)].filter(Boolean).join('\n');
+    const hints = [hint, settings.length > 0 && file.howToSet(settings)].filter(Boolean).join('\n');
     return problems.add((await locate(error, suspects)) ?? place, error.message, hints || undefined);
   }
   if (!(error instanceof SqlError)) return problems.add(place, describeReadFailure(error));
@@ -39,12 +39,4 @@ async function locate({ at, path }: DataProblem, files: readonly FoundFile[]): P
     if (found) return { ...found, file: it.name };
   }
   return path && files[0] ? positionOf(startOfFile(files[0].name)) : undefined;
-}
-
-function howToSet({ entry, shortName, path }: DataFile, settings: readonly string[]): string {
-  const choice = settings.map((it) => `"${it}"`).join(' or ');
-  if (entry) return `Set ${choice} in the "config" of "${shortName}", at ${describePlace(entry)}.`;
-  const name = /^[a-z]\w*$/i.test(shortName) ? shortName : JSON.stringify(shortName);
-  const line = `seeds: [{ name: ${name}, config: { ${settings[0]} } }]`;
-  return `Set ${choice}, with a line like this in a YAML file in ${path.text.split('/')[0]}/:\n  ${line}`;
 }

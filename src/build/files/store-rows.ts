@@ -16,6 +16,8 @@ const FEWEST_SAMPLE_ROWS = 200;
 export interface StoredRows {
   readonly typings: readonly Typing[];
   readonly notes: readonly string[];
+  /** Some values of each column. */
+  readonly examples: ReadonlyMap<number, readonly string[]>;
 }
 
 /**
@@ -37,7 +39,7 @@ export async function storeRows(session: Session, table: Sql, cells: Cells, file
   if (isAll) {
     const columns = typings.map((typing, place) => named(typedValue(file, typing, cell(place)), names[place] ?? ''));
     await session.run(sql`create or replace table ${table} as select ${columns} from ${SAMPLE} where extra is null`);
-    return { typings, notes };
+    return { typings, notes, examples: evidence.lastExamples };
   }
   const habits = await habitsOf(session, file);
   for (;;) {
@@ -51,7 +53,7 @@ export async function storeRows(session: Session, table: Sql, cells: Cells, file
   }
   if (notes.length > 0) await session.run(sql`delete from ${table} where ${EXTRA} is not null`);
   await session.run(sql`alter table ${table} drop column ${EXTRA}; alter table ${table} drop column ${STRAYS}`);
-  return { typings, notes };
+  return { typings, notes, examples: evidence.lastExamples };
 }
 
 function isText({ declared }: TextFile, place: number): boolean {

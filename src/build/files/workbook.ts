@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { strFromU8, strToU8, type Unzipped, unzipSync, zipSync } from 'fflate';
 import readSheets, { readSheet, SheetNotFoundError } from 'read-excel-file/node';
 import { suggest } from '../../diagnostics/nearest-name.js';
+import { yamlScalar } from '../../project/data-files.js';
 import { DataProblem } from './data-problem.js';
 
 /** A fraction that was stored as a number. */
@@ -34,9 +35,7 @@ export async function readWorkbook(path: string, name: string | undefined): Prom
     const tables = sheets.filter(({ data }) => data.some((row) => row.filter((it) => it !== null).length > 1));
     const [chosen, other] = tables.length > 0 ? tables : sheets;
     if (other) {
-      const settings = sheets.map(
-        ({ sheet }) => `sheet: ${/^[a-z][\w ]*$/i.test(sheet) ? sheet : `'${sheet.replaceAll("'", "''")}'`}`,
-      );
+      const settings = sheets.map(({ sheet }) => `sheet: ${yamlScalar(sheet)}`);
       throw new DataProblem(WHOLE_FILE, 'The workbook has several sheets with data.', { settings });
     }
     const notes = sheets.length > 1 ? [`only the sheet "${chosen?.sheet}" holds a table, and was read.`] : [];

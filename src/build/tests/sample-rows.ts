@@ -3,7 +3,8 @@ import type { Session } from '../../warehouse/database.js';
 
 export const SAMPLE_SIZE = 5;
 const MOST_COLUMNS = 12;
-const WIDEST_CELL = 40;
+const ROW_WIDTH = 200;
+const LEAST_CELL_WIDTH = 40;
 
 /** A few rows of a query, as a small table for a message. Undefined where it has none. */
 export async function sampleRows(session: Session, query: Sql): Promise<string | undefined> {
@@ -18,7 +19,8 @@ export function smallTable(rows: readonly (readonly unknown[])[]): string {
   const cells = rows.map((row) =>
     row.slice(0, MOST_COLUMNS).map((value) => {
       const text = String(value).replace(/\p{Cc}/gu, ' ');
-      return text.length > WIDEST_CELL ? `${text.slice(0, WIDEST_CELL - 1)}…` : text;
+      const widest = Math.max(LEAST_CELL_WIDTH, Math.floor(ROW_WIDTH / row.length));
+      return text.length > widest ? `${text.slice(0, widest - 1)}…` : text;
     }),
   );
   const widthOf = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));

@@ -1,11 +1,11 @@
 import type { SourceFile } from '../../diagnostics/place.js';
+import { type Item, yamlText } from '../../project/yaml-text.js';
 import { DIFFERENCES } from '../differences.js';
 import { nameDimensions } from '../facts/dimension-names.js';
 import type { Graph } from '../facts/joins.js';
 import type { Draft, Fact, Reference } from '../metrics/terms.js';
 import { factItem } from './fact-item.js';
 import { homeOf, namer, type Outline } from './outline.js';
-import { type Item, yamlText } from './yaml-text.js';
 
 /** Names that must not be made up for anything else. */
 export interface Taken {

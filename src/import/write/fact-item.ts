@@ -1,4 +1,5 @@
 import { GRAINS, isGrain } from '../../catalog/grain.js';
+import type { Item } from '../../project/yaml-text.js';
 import { DIFFERENCES } from '../differences.js';
 import { cutTo, type Field } from '../facts/fields.js';
 import { type Join, tableOf } from '../facts/joins.js';
@@ -6,7 +7,6 @@ import { attempt, type Findings, LeftOut } from '../findings.js';
 import type { Fact } from '../metrics/terms.js';
 import { checkName } from '../metrics/translate-metrics.js';
 import type { Dimension } from '../read/manifest.js';
-import type { Item } from './yaml-text.js';
 
 export interface NamedFact {
   readonly fact: Fact;

@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Located, locatedAt } from '../../diagnostics/place.js';
 import { qualified, sameName, type TableName } from '../../sql/sql.js';
-import { formatOf, readFileOptions } from '../data-files.js';
+import { formatOf, howToSet, readFileOptions } from '../data-files.js';
 import type { DataFile, Outside, Relation, Table } from '../relations.js';
 import { COMPRESSED } from '../source-files.js';
 import type { SetUp } from './set-up.js';
@@ -84,7 +84,7 @@ function atLocation(
   const bare = path.replace(/^(\w+:\/\/[^?]*)\?.*/s, '$1').replace(COMPRESSED, '');
   const format =
     config.choice('format', ['csv', 'xlsx', 'json', 'parquet', 'lines']) ??
-    formatOf(bare) ??
+    formatOf(bare.replace(/\*$/, '')) ??
     (/\.log([.*][\d*]*)?$/i.test(bare) ? 'lines' : undefined);
   if (!format)
     return mistakes.add(
@@ -103,7 +103,7 @@ function atLocation(
     isPlain: isFile && !/(^|\/)\w+=.*\//.test(path),
     format,
     options,
-    entry: table.place,
+    howToSet: howToSet(table.shortName, table.place),
   };
 }
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { locatedAt, startOfFile } from '../../diagnostics/place.js';
-import { FILE_SETTINGS, FORMATS, formatOf, readFileOptions, seedName } from '../data-files.js';
+import { FILE_SETTINGS, FORMATS, formatOf, howToSet, readFileOptions, seedName } from '../data-files.js';
 import type { Relation } from '../relations.js';
 import { COMPRESSED } from '../source-files.js';
 import type { ConfigTree } from './config-tree.js';
@@ -37,7 +37,15 @@ export function readSeeds(setUp: SetUp, properties: Properties, tree: ConfigTree
     const options = readFileOptions(config, mistakes, project.exists ? 'seed' : undefined);
     const files = readExport(config);
     if (!format || mistakes.count > 0) return [{ ...table, kind: 'broken' }];
-    const file = { path: locatedAt(place, path), isPlain: true, format, options, entry: own?.name.placeOf() };
-    return [{ ...table, ...file, kind: 'file', export: files }];
+    const file = { path: locatedAt(place, path), isPlain: true, format, options };
+    return [
+      {
+        ...table,
+        ...file,
+        kind: 'file',
+        export: files,
+        howToSet: howToSet(name, own?.name.placeOf(), folders.seeds[0]),
+      },
+    ];
   });
 }

@@ -1,10 +1,9 @@
 import { suggest } from '../../../diagnostics/nearest-name.js';
 import type { Problems } from '../../../diagnostics/problems.js';
 import type { DataFile } from '../../../project/relations.js';
-import { raw, sql } from '../../../sql/sql.js';
+import { headerKey, raw, sql } from '../../../sql/sql.js';
 import type { Session } from '../../../warehouse/database.js';
 import { asSqlError, SqlError } from '../../../warehouse/sql-error.js';
-import { headerKey } from '../cells.js';
 import type { Declared } from './column-typing.js';
 
 /** The `column_types` setting by the place of each column. Undefined if it has mistakes. */

@@ -33,6 +33,7 @@ export class Evidence {
   readonly #session: Session;
   readonly #reading: Reading;
   #exists = false;
+  lastExamples: ReadonlyMap<number, readonly string[]> = new Map();
 
   constructor(session: Session, reading: Reading) {
     this.#session = session;
@@ -49,11 +50,12 @@ export class Evidence {
   }
 
   /** For each column with values: those that sort first and last, which are the likeliest to be odd. None if any is very long. */
-  async examples(): Promise<Map<number, string[]>> {
+  async examples(): Promise<ReadonlyMap<number, readonly string[]>> {
     const rows = await this.#session.rows<{ place: number; texts: string[] }>(sql`
       select place, if(max(strlen(text)) > ${LONGEST_TYPED}, [], min(text, ${EXAMPLES}) || max(text, ${EXAMPLES})) as texts
       from ${VALUES} group by place order by place`);
-    return new Map(rows.map(({ place, texts }) => [place, texts]));
+    this.lastExamples = new Map(rows.map(({ place, texts }) => [place, texts]));
+    return this.lastExamples;
   }
 
   /** Those of some columns that a spelling fits. */

@@ -35,7 +35,10 @@ export function read(spelling: Spelling, text: Sql): Sql {
   return sql`case when ${matches(text, spelling.shape)} then ${spelling.convert(text)} end`;
 }
 
+const patterns = new Map<string, RegExp>();
+
 export function hasShape(shape: string, texts: readonly string[]): boolean {
-  const pattern = new RegExp(`^(?:${shape})$`, 'u');
+  const pattern = patterns.get(shape) ?? new RegExp(`^(?:${shape})$`, 'u');
+  patterns.set(shape, pattern);
   return texts.every((text) => pattern.test(text));
 }

@@ -1,0 +1,27 @@
+import { quotedValue } from './data-problem.js';
+import type { Typing } from './typing/column-typing.js';
+import type { Reading } from './typing/reading.js';
+import { hasShape } from './typing/spelling.js';
+
+const MOST_ODD = 2;
+
+/** What a user would not expect of how a column was read. */
+export function noteOnColumn(
+  name: string,
+  typing: Typing,
+  examples: readonly string[],
+  { spellings }: Reading,
+): string | undefined {
+  const { borrowed, spelling } = (typing.kind === 'typed' && typing.fit) || {};
+  if (borrowed)
+    return `"${name}" was read with "${borrowed}: ${spelling?.choices?.[borrowed]}", as other columns show.`;
+  if (typing.kind !== 'text') return undefined;
+  const values = [...new Set(examples)];
+  const odd: string[] = [];
+  for (const text of values) {
+    if (!spellings.some(({ shape }) => hasShape(shape, [text])) && odd.push(text) > MOST_ODD) return undefined;
+  }
+  // Digits that are no number are a code, such as 00123, and are meant to be text.
+  const isSpoilt = odd.length > 0 && odd.length < values.length / 2 && !odd.some((text) => /^\+?\d+$/.test(text));
+  return isSpoilt ? `"${name}" is text, because of ${odd.map(quotedValue).join(' and ')}.` : undefined;
+}
