@@ -36,11 +36,11 @@ test('the first project prints what its page says', async () => {
 });
 
 test('the settings, source and model examples build', async () => {
-  const [settings, sources] = blocks('docs/data.md', 'yaml');
+  const [[settings], [sources]] = [blocks('docs/files.md', 'yaml'), blocks('docs/data.md', 'yaml')];
   const [incremental, external] = blocks('docs/models.md', 'sql');
   const project = await built({
     'seeds/settings.yml': settings,
-    'seeds/orders.csv': 'day;amount;version\n1/5/2024;1.234;1.10',
+    'seeds/orders.csv': 'day;amount;version\n1/5/2024;1.234;1.10\nTotal;1.234;\nSource: us;;',
     'seeds/customers.csv': 'id,region\n1,north',
     'data/orders.csv': 'id,customer_id,updated_at\n7,1,2024-01-01',
     'logs/access-1.txt': 'GET /',

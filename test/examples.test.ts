@@ -12,6 +12,7 @@ import {
   isClose,
   problemsIn,
   projectWith,
+  quoted,
   ROOT,
   rowsOf,
   totals,
@@ -70,6 +71,17 @@ async function expectCells(project, rows, definitions, question) {
   expect(answered.filter(({ got, wanted }) => !isClose(got, wanted)).slice(0, 5)).toEqual([]);
   const keys = new Set(answered.map(({ key }) => key));
   expect([...cells.keys()].filter((key) => !keys.has(key))).toEqual([]);
+}
+
+/** The same for one query of DuckDB alone, which gives a row for each period, with a column for each metric. */
+async function expectAsInSql(project, name, grain, query) {
+  const rows = await duckdb(`set file_search_path = ${quoted(folderOf(name))}; ${query}`);
+  const metrics = Object.keys(rows[0]);
+  const got = await totals(project, metrics, { grain });
+  for (const metric of metrics)
+    expect(got[metric], metric).toEqual(
+      rows.map((row) => (row[metric] === null ? null : expect.closeTo(Number(row[metric]), 6))),
+    );
 }
 
 const expectAllDefined = async (project, ...definitions) =>
@@ -185,6 +197,28 @@ describe('ecommerce', () => {
     await expectCells(project, added, carts, question);
   });
 
+  test('its monthly numbers are those of SQL over the raw files', () =>
+    expectAsInSql(
+      project,
+      'ecommerce',
+      'month',
+      `
+      set TimeZone = 'America/New_York';
+      with log as (
+        select split_part(line, ' ', 1) as address, try_strptime(split_part(split_part(line, '[', 2), ']', 1), '%d/%b/%Y:%H:%M:%S %z') as time,
+          split_part(split_part(line, ' ', 7), '?', 1) as path, split_part(line, ' ', 9) as status
+        from read_csv('logs/access.log.gz', columns = {line: 'varchar'}, delim = '', quote = '', header = false, auto_detect = false)
+        where line like '% "% /% HTTP/%" % "%" "%"' and line not like '% HTTP/% HTTP/%'),
+      hits as (
+        select *, path like '/add_to_cart/%' as is_added from log
+        where time is not null and (status like '2__' or status = '304')
+          and not regexp_matches(path, '[.](css|js|ico|png|jpg|svg|webp|woff2|txt|xml)$'))
+      select count(distinct address) as visitors, count_if(path like '/product/%') as product_views,
+        count_if(is_added) as items_added, sum(product_price) as potential_revenue
+      from hits left join 'seeds/product_prices.json' on is_added and split_part(path, '/', 3) = product_id::varchar
+      group by date_trunc('month', time) order by date_trunc('month', time)`,
+    ));
+
   test('the damaged lines and the unpriced items are counted and shown', async () => {
     const damaged = lines.flatMap((line, at) => (parsed[at] ? [] : [[at + 1, line]]));
     expect([lines.length, damaged.length]).toEqual([50_000, 36]);
@@ -297,6 +331,24 @@ describe('retail', () => {
     await expectCells(project, nationalMonths, national, question);
     await expectCells(project, days, prices, question);
   });
+
+  test('its yearly numbers are those of SQL over the raw files', () =>
+    expectAsInSql(
+      project,
+      'retail',
+      'year',
+      `
+      with groups as (select ymd_date, sum(sales) as sales from 'data/iowrt_3d.csv' where series = 'abs' group by 1),
+      fuel as (
+        select date_trunc('month', day) as month, avg(ron97) as price
+        from range(date '2022-01-01', date '2030-01-01', interval 1 day) as days(day)
+        asof join (from 'data/fuelprice.csv' where series_type = 'level') on day >= date group by 1)
+      select sum(groups.sales) as sales, avg(nation.volume) as volume_index,
+        sum(groups.sales) / sum(before.sales) - 1 as sales_growth_yoy, corr(nation.sales, price) as sales_ron97_correlation
+      from 'data/iowrt.csv' as nation join groups using (ymd_date) join fuel on month = nation.ymd_date
+      left join groups as before on before.ymd_date = nation.ymd_date - interval 1 year
+      where series = 'abs' group by year(nation.ymd_date) order by year(nation.ymd_date)`,
+    ));
 
   test('a rolling correlation is that of its months, and is null while the price is capped', async () => {
     const formulas = [{ name: 'r', formula: "rolling(sales_ron95_correlation, '6 months')" }];
