@@ -138,6 +138,7 @@ describe('from a data file', () => {
     ['a column named like the file', 'sales.csv', 'day,sales\n2024-01-05,5', '2024-01-01'],
     ['months', 'a.csv', 'month,sales\n2024-03,5', '2024-03-01'],
     ['a year and a month', 'a.csv', 'Year,Month,sales\n2024,3,5', '2024-03-01'],
+    ['a year, a month and a day', 'a.csv', 'year,month,date_of_month,sales\n1890,3,5,5', '1890-03-01'],
     ['dates as digits', 'a.csv', 'date,sales\n20240305,5', '2024-03-01'],
     ['seconds since 1970', 'a.csv', 'ts,sales\n1709640000,5', '2024-03-01'],
     ["a spreadsheet's day numbers", 'a.csv', 'date,sales\n45356,5', '2024-03-01'],

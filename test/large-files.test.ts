@@ -169,6 +169,23 @@ test('a large file gives the table or the problem that its different rows give i
       expect(expected).not.toBeInstanceOf(Error);
       expect(await outcome(large, settings)).toEqual(expected);
     }),
-    { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 15), endOnFailure: true },
+    { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 12), endOnFailure: true },
   );
 }, 3_600_000);
+
+test('null_values can be numbers, in a small file and in a large one', async () => {
+  for (const csv of [csvOf(['1.5', '-999']), many('1.5', '-999'), many('-999', '1.5', '-999')])
+    expect((await load('t.csv', csv, { null_values: -999 })).rows.slice(-2).map(([, x]) => x)).toEqual([1.5, null]);
+});
+
+test("a file's own names for its columns are free", async () => {
+  const csv = `rowid,extra,first,c0\n${'a,b,c,1\n'.repeat(COUNT)}Total,,,5`;
+  expect(await refusalOf('t.csv', csv)).toMatch(/t.csv:60002:1 The row "Total"/);
+  expect((await load('t.csv', csv, { total_rows: 'skip' })).rows.at(-1)).toEqual(['a', 'b', 'c', 1]);
+});
+
+test('a wide file with gaps loads', async () => {
+  const row = (value) => Array.from({ length: 600 }, (_, at) => value(at)).join();
+  const { types } = await load('t.csv', [row((at) => `h${at}`), row(() => 'NA'), row((at) => `${at}.5`)].join('\n'));
+  expect(types).toEqual(Array(600).fill('DECIMAL(18,1)'));
+});

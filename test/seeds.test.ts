@@ -33,6 +33,9 @@ describe('a column is typed from all its values', () => {
     ["an accountant's zero", '$ 5.25\n $ -   ', 'DECIMAL(18,2)', 0],
     ['printed doubles', '0.5\n0.30000000000000004', 'DOUBLE', 0.1 + 0.2],
     ['two-digit years', '1/5/24\n2/13/24', 'DATE', '2024-02-13'],
+    ['addresses', '192.168.100.101', 'VARCHAR', '192.168.100.101'],
+    ['ids that a spreadsheet has shortened', '1.23457E+15\n9007199254740993', 'VARCHAR', '9007199254740993'],
+    ['wide and narrow spaces', '6/13/2001  11:00:00 AM\n6/13/2001 3:00\u202fPM', 'TIMESTAMP', '2001-06-13 15:00:00'],
     ['versions', '1.10.11\n2.1.14', 'VARCHAR', '2.1.14'],
     ['short month names and years', '05-Jan-24', 'DATE', '2024-01-05'],
     ['the year first', '2024.01.05', 'DATE', '2024-01-05'],
@@ -72,6 +75,12 @@ describe('a file as people save it gives the clean table', () => {
     ['a title', 't.csv', `Sales\n\n${header}\n${first}\n${second}`],
     ['spaces after commas', 't.csv', 'day, city, amount\n2024-01-05, "Zürich, CH", 1234.56\n2024-02-13, , -20.25'],
     ['separate accents', 't.csv', [header, first, second].join('\n').normalize('NFD')],
+    [
+      'comments',
+      't.csv',
+      `# ----\n# Account: A, Inc\n# From: May, 2024\n#\n# All, of it\n${header}\n${first}\n${second}`,
+    ],
+    ['line breaks around values', 't.csv', `${header}\n2024-01-05,"\tZürich, CH\n",1234.56\t\n${second}`],
     ['tabs', 't.tsv', 'day\tcity\tamount\n2024-01-05\tZürich, CH\t1234.56\n2024-02-13\t\t-20.25'],
     ['German', 't.csv', 'sep=;\nday;city;amount\n05.01.2024;Zürich, CH;1.234,56 €\n13.02.2024;;-20,25 €'],
     ['US accounting', 't.csv', `${header}\n1/5/2024,"Zürich, CH","$1,234.56"\n2/13/2024,,($20.25)`],
@@ -192,7 +201,15 @@ test.each([
   ['an open quote', 't.csv', 'a,b\n1,2\n3,"x\n4,y\n', /t.csv:3:1 A quoted value is not closed/],
   ['day or month first', 't.csv', 'a,day\nx,1/1/2024\ny,1/5/2024', /t.csv:3:3 "1\/5\/2024" .* "date_order: day_first"/],
   ['thousands or decimals', 't.csv', 'a;n\nx;1.234', /t.csv:2:3 "1.234" .* "decimal_mark: comma"/],
-  ['a repeated header', 't.csv', 'id,Id\n1,2', /t.csv:1:4 There are two columns named "Id"/],
+  [
+    'stray quotes',
+    't.csv',
+    'name,n\n"Bob,5\nAl,6\n"Cy",7',
+    /t.csv:2:1 A quote in this row is closed only in a later one/,
+  ],
+  ['stray quotes among tabs', 't.tsv', 'name\tn\nx\t1\n"Al\t5\n12"\t6', /t.tsv:3:1 A quote .* "quotes: false"/],
+  ['a month beside thousands', 't.csv', 'month;n\n10.2024;1.250', /"1.250" in column "n" is ambiguous/],
+  ['a list beside thousands', 't.csv', 'tags,n\n"1,2","1,250"', /"1,250" in column "n" is ambiguous/],
   [
     'another encoding',
     't.csv',
@@ -219,12 +236,13 @@ test.each([
     gzipSync('a,b\n1,2\n'.repeat(99)).subarray(0, 30),
     /t.csv.gz:1:1 .* cannot be unpacked/,
   ],
-  ['a ragged row under gzip', 't.csv.gz', gzipSync('a,b\n1,2\n3\n'), /t.csv.gz:3:1 .* "ragged_rows: fill" or/],
+  ['a ragged row under gzip', 't.csv.gz', gzipSync('a,b\n1,2\n3\n'), /t.csv.gz:3:1 .* or "ragged_rows: fill"/],
   ['a year that could be last century', 't.csv', 'born\n1/13/55', /2:1 "1\/13\/55" .* century.*"first_year: 1940"/],
   ['three short numbers', 't.csv', 'day\n24/01/13', /"date_order: day_first" or "date_order: year_first"/],
   ['columns that contradict', 't.csv', 'a;b;n\n1,5;2.5;1.234', /"1.234" in column "n" is ambiguous/],
   ['a lone point beside decimal commas', 't.csv', 'a,n\n"1,5",1.234', /"1.234" in column "n" is ambiguous/],
   ['no header', 't.csv', '2024-01-05,a,5\n2024-01-06,b,6', /t.csv:1:1 .* row of data: "2024-01-05".*"header_line: 0"/s],
+  ['a key that repeats', 't.json', '[{"a": 1, "a": 2}]', /has the key "a" twice/],
   ['several lists', 't.json', '{"a": [{"x": 1}], "b c": [{"x": 2}]}', /"records: a" or "records: b c"/],
   ['several sheets', 't.xlsx', workbook({ A: [['a', 'b']], '2024': [['a', 'b']] }), /"sheet: '2024'" or "sheet: A"/],
   [
@@ -251,7 +269,7 @@ test.each([
 
 test('a row taken for a title is named, also when the build then fails', async () => {
   const csv = 'Sales\nday,total\n2024-01-01,5';
-  const note = 'seeds/sales.csv: line 1 was taken for a title, and line 2 for the header.';
+  const note = 'seeds/sales.csv: line 1 was taken for a title, and line 2 for the header. If not, set "header_line".';
   expect((await projectWith(sales(csv, {})).build()).notes).toEqual([note]);
   await expect(projectWith(sales(csv)).build()).rejects.toThrow(note);
 });
@@ -316,6 +334,41 @@ test('first_year places two-digit years, and a file without a header keeps its f
   ]);
 });
 
+test.each([
+  [
+    'a comma in a header',
+    't.csv',
+    'day;net, EUR\n2024-01-31;1,50',
+    undefined,
+    ['day', 'net, EUR'],
+    [['2024-01-31', 1.5]],
+  ],
+  ['commas between tabs', 't.tsv', 'a,b,c\tn\nx,y,z\t1', undefined, ['a,b,c', 'n'], [['x,y,z', 1]]],
+  ['semicolons in quotes', 't.csv', '"a;b",n\n"x;y",1', undefined, ['a;b', 'n'], [['x;y', 1]]],
+  ['one column', 't.csv', 'n\n"1,5"', undefined, ['n'], [[1.5]]],
+  [
+    'quotes that are text',
+    't.tsv',
+    'a\tn\n"Al\t5\n12"\t6',
+    { quotes: false },
+    ['a', 'n'],
+    [
+      ['"Al', 5],
+      ['12"', 6],
+    ],
+  ],
+  ['tabs in quotes', 't.tsv', 'a\tn\n"x\t5\ny"\t6', { quotes: true }, ['a', 'n'], [['x\t5\ny', 6]]],
+  ['headers that repeat', 't.csv', 'n,N,n_1\n1,2,3', undefined, ['n_2', 'N_3', 'n_1'], [[1, 2, 3]]],
+])('%s', async (_name, file, content, config, names, rows) => {
+  expect(await load(file, content, config)).toMatchObject({ names, rows });
+});
+
+test('ragged rows are not left out where the header is at fault', async () => {
+  expect(await refusalOf('t.csv', 'a,b\nx,1,2\ny,3,4', { ragged_rows: 'skip' })).toMatch(
+    /2:1 2 of 2 rows do not fit the header/,
+  );
+});
+
 test('years can head columns of numbers', async () => {
   expect((await load('t.csv', 'country,2023,2024\nDE,5,6')).names).toEqual(['country', '2023', '2024']);
 });
@@ -336,6 +389,10 @@ describe('a total', () => {
     ['of a group', `${rows(3)}\nNorth Total,,6\nn,x,1`, /t.csv:5:1 The row "North Total"/],
     ['beside other text', `${rows(2)}\nall,Total,3`, /t.csv:4:1 The last row .* 3 in column "Total" is the sum/],
     ['without a label', `${rows(3)}\n,,6\n`, /t.csv:5:1 The last row looks like a total/],
+    ['with a colon', `${rows(2)}\nTotal: Account,USD,99`, /t.csv:4:1 The row "Total: Account"/],
+    ['of a section', `a,x,60\nb,x,65\nTotal income,x,125\n${rows(2)}`, /t.csv:4:1 The row "Total income" .* 125/],
+    ['above a note', `${rows(3)}\nAll,x,6\nSource: us,,`, /t.csv:5:1 The last row/],
+    ['before its rows', `,,6\n${rows(3)}`, /t.csv:2:1 The first row/],
     ['in any language', `${rows(10)}\nYhteensä,x,55`, /t.csv:12:1 The last row looks like a total/],
   ])('%s stops the build, until a setting says what it is', async (_name, body, problem) => {
     const [csv, count] = [`name,kind,Total\n${body}`, body.trim().split('\n').length];
@@ -352,6 +409,7 @@ describe('a total', () => {
   test.each([
     ['a company', `${rows(3)}\nTotal,oil,7`],
     ['a product', `Total Gym,5,7\nColgate Total,4,3`],
+    ['a list of words', `tot,5,7\ntotal,4,3\ntote,1,1`],
     ['an accident', `${rows(3)}\nn,x,6`],
   ])('is not seen in %s', async (_name, body) => {
     expect((await load('t.csv', `name,kind,n\n${body}`)).rows).toHaveLength(body.split('\n').length);
@@ -380,6 +438,15 @@ describe('a workbook', () => {
     expect(await column([1.234], { decimal_mark: 'comma' })).toEqual(['DECIMAL(18,3)', 1.234]);
     expect((await load('t.json', '[{"a": 1.234, "b": "1.234"}]', { decimal_mark: 'comma' })).rows).toEqual([
       [1.234, 1234],
+    ]);
+  });
+
+  test('takes no 0 from a program that cannot calculate', async () => {
+    const rows = (value) => ({ A: [['x'], [['', '<f>1+1</f><v>0</v>']], [['', `<f>2+2</f><v>${value}</v>`]]] });
+    const values = async (value) => (await load('t.xlsx', workbook(rows(value), 'fullCalcOnLoad="1"'))).rows.flat();
+    expect([await values(0), await values(4)]).toEqual([
+      ['#NOT CALCULATED', '#NOT CALCULATED'],
+      [0, 4],
     ]);
   });
 

@@ -10,6 +10,7 @@ export interface Anchor {
 export const DATED = /(^|_)(date|datum|fecha|day|time|timestamp|ts|at|on|created|month|period)(_|$)/;
 /** Dates of a row, but not of what it records. */
 const SIDE_DATES = /birth|dob|updated|modified|loaded|due|expir|ship|deliver|cancel|(^|_)(end|to|until|last)(_|$)/;
+const MONTH = /(^|_)(month|monat|mes|mois)$/;
 const MONTHLY = ['month', 'quarter', 'year'];
 
 /** The column that dates the rows best, and else SQL that makes a date of numbers or text. */
@@ -56,10 +57,18 @@ function fromParts(columns: readonly SurveyedColumn[]): Anchor | undefined {
     columns.find(
       (it) => names.test(it.name) && it.type.scale === 0 && it.type.family === 'exact' && isWithin(it, from, to),
     );
-  const year = part(/(^|_)(year|yr|jahr|ano|annee)$/, 1900, 2049);
-  const month = year && part(/(^|_)(month|monat|mes|mois)$/, 1, 12);
-  const day = month && part(/(^|_)(day|tag|dia|jour)$/, 1, 31);
+  const year = part(/(^|_)(year|yr|jahr|ano|annee)$/, 1700, 2100);
+  const month = year && part(MONTH, 1, 12);
+  const day = month && part(/(^|_)(day|date|tag|dia|jour)(_of_month)?$/, 1, 31);
   if (!year) return undefined;
+  const named =
+    !month && columns.find((it) => MONTH.test(it.name) && /^Apr/.test(it.least ?? '') && /^Sep/.test(it.most ?? ''));
+  if (named)
+    return {
+      expr: `strptime(${year.expr} || left(${named.expr}, 3), '%Y%b')`,
+      columns: [year, named],
+      grains: MONTHLY,
+    };
   return {
     expr: `make_date(${year.expr}, ${month?.expr ?? 1}, ${day?.expr ?? 1})`,
     columns: [year, month, day].filter((it) => it !== undefined),

@@ -5,13 +5,13 @@ export type Role = 'dimension' | 'entity' | 'detail' | 'amount' | 'level' | 'unu
 const words = (list: string): RegExp => new RegExp(`(^|_)(${list.replaceAll(' ', '|')})s?(_|$)`);
 const KEY = /(^|_)(id|key|uuid|guid|no|nr|number|sku|ref)$/;
 const CODE = words(
-  'code zip zipcode postal postcode plz year quarter month week weekday hour status type category class version tier occurrence',
+  'code zip zipcode postal postcode plz year quarter month week weekday hour status type category class version tier occurrence cluster group last4',
 );
 const PERSONAL = words('email mail phone mobile address street ip iban password token');
 const PARTY = words('customer client user account visitor member kunde email');
 /** Numbers whose sum means nothing. */
 const LEVEL = words(
-  'price preis rate ratio pct percent percentage share score rating rank age temp temperature index avg average mean median min max per unit balance stock level margin',
+  'price preis rate ratio pct percent percentage share score rating rank age temp temperature index avg average mean median min max per unit balance stock level margin open high low close',
 );
 const ADDS_UP = words(
   'amount total sum revenue sales cost fee tax spend paid profit tip hour quantity qty umsatz betrag',
@@ -38,7 +38,7 @@ export function roleOf({ name, header, type, filled, distinct, longest, most, st
     if (isWhole && CODE.test(name.split('_').at(-1) ?? '')) return isCategory ? 'dimension' : 'unused';
     // Small fractions without a telling name are mostly measurements or prices.
     const isMeasured = !isWhole && Number(most) < SMALL && !ADDS_UP.test(name);
-    return LEVEL.test(name) || header.includes('%') || isMeasured ? 'level' : 'amount';
+    return LEVEL.test(name) || /[%/]/.test(header) || isMeasured ? 'level' : 'amount';
   }
   if (type.family !== 'text' && type.name !== 'UUID') return 'unused';
   if (KEY.test(name)) return repeats ? 'entity' : 'detail';

@@ -53,6 +53,8 @@ export interface FileOptions {
   /** The key of a JSON object that holds the rows. */
   readonly records?: string | undefined;
   readonly delimiter?: string | undefined;
+  /** Whether double quotes enclose values. Unless this is set they do, but not whole rows. */
+  readonly quotes?: boolean | undefined;
   /** 0 where the file has no header. */
   readonly headerLine?: number | undefined;
   readonly raggedRows?: 'fill' | 'skip' | undefined;

@@ -4,25 +4,29 @@ import { DataProblem, quotedValue } from './data-problem.js';
 import type { Typing } from './typing/column-typing.js';
 import { hasShape } from './typing/spelling.js';
 
-export function columnNames(cells: Cells, { likeDbt }: FileOptions): string[] {
+/** The names of a file's columns, and notes on those that had to change. */
+export function columnNames(cells: Cells, { likeDbt }: FileOptions): { names: string[]; notes: string[] } {
   const line = cells.guessedHeaderLine ?? 1;
   if (cells.names.length > MOST_COLUMNS) throw new DataProblem({ line }, `The file has over ${MOST_COLUMNS} columns.`);
-  const names = cells.names.map((name) => (likeDbt ? name : name.replace(/\s+/g, ' ')).trim().normalize());
-  if (likeDbt === 'source') return engineNames(names);
-  const filled = names.map((name, place) => name || `column${place + 1}`);
-  const seen = new Set<string>();
-  for (const name of filled) {
-    if (seen.has(name.toLowerCase())) {
-      const settings = cells.guessedHeaderLine ? [`header_line: ${line + 1}`, 'header_line: 0'] : [];
-      const hint = cells.guessedHeaderLine
-        ? 'Rename one. If this is not the header, name its line, or 0 for none.'
-        : undefined;
-      throw new DataProblem({ values: [name] }, `There are two columns named "${name}".`, { hint, settings });
-    }
-    seen.add(name.toLowerCase());
-  }
-  return filled;
+  const written = cells.names.map((name) => (likeDbt ? name : name.replace(/\s+/g, ' ')).trim().normalize());
+  if (likeDbt === 'source') return { names: engineNames(written), notes: [] };
+  const filled = written.map((name, place) => name || `column${place + 1}`);
+  const keys = filled.map((name) => name.toLowerCase());
+  const taken = new Set(keys);
+  // None of them keeps the name, so SQL that uses it must say which one it means.
+  const names = filled.map((name, place) => {
+    if (keys.indexOf(keys[place] ?? '') === keys.lastIndexOf(keys[place] ?? '')) return name;
+    let number = 1;
+    while (taken.has(`${name}_${number}`.toLowerCase())) number++;
+    taken.add(`${name}_${number}`.toLowerCase());
+    return `${name}_${number}`;
+  });
+  const renamed = names.filter((name, place) => name !== filled[place]).map(quotedValue);
+  const listed = [...renamed.slice(0, MOST_NAMED), ...(renamed.length > MOST_NAMED ? ['…'] : [])].join(', ');
+  return { names, notes: renamed.length > 0 ? [`headers that repeat were numbered: ${listed}.`] : [] };
 }
+
+const MOST_NAMED = 6;
 
 /** A dbt project's models know a source's empty and repeated headers by the names that the engine gives them. */
 function engineNames(names: readonly string[]): string[] {
@@ -42,7 +46,13 @@ export function checkHeader({ names, guessedHeaderLine: line }: Cells, typings: 
     const name = names[place]?.trim();
     return it.kind === 'typed' && it.fit && name ? { name, place, shape: it.fit.spelling.shape } : [];
   });
-  if (!line || !typed.every(({ name, shape }) => hasShape(shape, [name]))) return;
+  // Programs leave the first name out over a column of row numbers.
+  if (
+    !line ||
+    (!names[0]?.trim() && typings[0]?.kind === 'typed') ||
+    !typed.every(({ name, shape }) => hasShape(shape, [name]))
+  )
+    return;
   // Years head the columns of many tables.
   const value = typed.find(({ name }) => !/^(19|20)\d\d$/.test(name));
   if (!value) return;

@@ -19,9 +19,16 @@ export function noteOnColumn(
   const values = [...new Set(examples)];
   const odd: string[] = [];
   for (const text of values) {
-    if (!spellings.some(({ shape }) => hasShape(shape, [text])) && odd.push(text) > MOST_ODD) return undefined;
+    if ((!spellings.some(({ shape }) => hasShape(shape, [text])) || isNoDay(text)) && odd.push(text) > MOST_ODD)
+      return undefined;
   }
   // Digits that are no number are a code, such as 00123, and are meant to be text.
   const isSpoilt = odd.length > 0 && odd.length < values.length / 2 && !odd.some((text) => /^\+?\d+$/.test(text));
   return isSpoilt ? `"${name}" is text, because of ${odd.map(quotedValue).join(' and ')}.` : undefined;
+}
+
+/** Such as `0000-00-00` or 30 February. */
+function isNoDay(text: string): boolean {
+  const [, day] = /^(\d{4}-\d\d-\d\d)/.exec(text) ?? [];
+  return day !== undefined && new Date(day).toJSON()?.slice(0, 10) !== day;
 }

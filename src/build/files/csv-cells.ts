@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import type { FileOptions } from '../../project/relations.js';
 import { unionAll } from '../../sql/select.js';
-import { headerKey, identifier, raw, type Sql, sql } from '../../sql/sql.js';
+import { headerKey, identifier, join as joinSql, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { literalPath } from '../../warehouse/file-readers.js';
 import { type Cells, cell } from './cells.js';
 import { type CsvShape, readCsvShape } from './csv-shape.js';
 import type { FileSet, FoundFile } from './file-set.js';
 import { inFile } from './read-failure.js';
-import { rewriteRows } from './rewrite-rows.js';
+import { LONGEST_ROW, rewriteRows } from './rewrite-rows.js';
 
 export interface CsvFile extends FoundFile {
   readonly shape: CsvShape;
@@ -27,7 +27,9 @@ export async function readCsvFile(file: FoundFile, options: FileOptions): Promis
     .map((key) => `${key} ${seen.set(key, (seen.get(key) ?? 0) + 1).get(key)}`);
   const [first, last] = [shape.titles[0]?.lastLine, shape.titles.at(-1)?.lastLine];
   const title = first === last ? `line ${first} was` : `lines ${first} to ${last} were`;
-  const notes = first ? [`${title} taken for a title, and line ${shape.header.lastLine} for the header.`] : [];
+  const notes = first
+    ? [`${title} taken for a title, and line ${shape.header.lastLine} for the header. If not, set "header_line".`]
+    : [];
   return { ...file, shape, keys, notes };
 }
 
@@ -46,7 +48,7 @@ export async function csvCells(found: readonly CsvFile[], options: FileOptions, 
   return { ...(await rewriting(({ shape }) => !shape.hasPlainHead)), carefully: () => rewriting(() => true) };
 }
 
-function combined(files: readonly CsvFile[], { headerLine }: FileOptions): Cells {
+function combined(files: readonly CsvFile[], { headerLine, quotes }: FileOptions): Cells {
   const columns = new Map<string, string>();
   for (const { keys, shape } of files)
     for (const [place, key] of keys.entries()) if (!columns.has(key)) columns.set(key, shape.header.cells[place] ?? '');
@@ -59,7 +61,7 @@ function combined(files: readonly CsvFile[], { headerLine }: FileOptions): Cells
     const more = partitions.map(
       (key) => sql`[${run.map((it) => it.partitions.get(key) ?? '')}][cast(file_index as integer) + 1]`,
     );
-    return sql`select ${[...own, ...more].map((text, place) => sql`${text} as ${cell(place)}`)} from ${readCsv(run)}`;
+    return sql`select ${[...own, ...more].map((text, place) => sql`${text} as ${cell(place)}`)} from ${readCsv(run, quotes)}`;
   });
   const notes = files.flatMap(({ name, keys, notes }) => {
     const lacking = [...columns].flatMap(([key, header]) => (keys.includes(key) ? [] : `"${header.trim()}"`));
@@ -69,10 +71,14 @@ function combined(files: readonly CsvFile[], { headerLine }: FileOptions): Cells
   return {
     names: [...columns.values(), ...partitions],
     rows: sql`(${unionAll(selects)})`,
-    pointIsLikely: files.every(({ shape }) => shape.delimiter === ','),
+    likelyMark: likelyMark(files.map(({ shape }) => shape.delimiter)),
     guessedHeaderLine: headerLine === undefined ? files[0]?.shape.header.lastLine : undefined,
     notes,
   };
+}
+
+function likelyMark(delimiters: readonly string[]): Cells['likelyMark'] {
+  return delimiters.includes(';') ? 'comma' : delimiters.every((it) => it === ',') ? 'point' : undefined;
 }
 
 type Run = [CsvFile, ...CsvFile[]];
@@ -88,29 +94,40 @@ function runsOfAlike(files: readonly CsvFile[]): Run[] {
   const runs: Run[] = [];
   for (const file of files) {
     const last = runs.at(-1);
-    if (last && JSON.stringify(layoutOf(last[0])) === JSON.stringify(layoutOf(file))) last.push(file);
+    if (
+      last &&
+      !last[0].rewritten === !file.rewritten &&
+      JSON.stringify(layoutOf(last[0])) === JSON.stringify(layoutOf(file))
+    )
+      last.push(file);
     else runs.push([file]);
   }
   return runs;
 }
 
 /** DuckDB only splits cells. Unless `nullstr` is set it forgives an empty extra cell, the one sign of a stray comma. */
-function readCsv(run: Run): Sql {
+function readCsv(run: Run, quotes: FileOptions['quotes']): Sql {
   const { delimiter, skip, keys } = layoutOf(run[0]);
-  return sql`read_csv([${run.map((it) => literalPath(it.rewritten ?? it.path))}], auto_detect = false, hive_partitioning = false, header = false, skip = ${skip},
-    delim = ${delimiter}, quote = '"', escape = '"', nullstr = '\\N', columns = {${keys.map((_, place) => sql`${cell(place)}: 'varchar'`)}})`;
+  const [cells, quote] = [keys.map((_, place) => cell(place)), quotes === false && !run[0].rewritten ? '' : '"'];
+  const rows = sql`read_csv([${run.map((it) => literalPath(it.rewritten ?? it.path))}], auto_detect = false, hive_partitioning = false, header = false, skip = ${skip},
+    delim = ${delimiter}, quote = ${quote}, escape = ${quote}, nullstr = '\\N', max_line_size = ${LONGEST_ROW}, buffer_size = ${2 * LONGEST_ROW},
+    columns = {${cells.map((it) => sql`${it}: 'varchar'`)}})`;
+  if (delimiter !== '\t' || quotes !== undefined) return rows;
+  // Many tab-separated files know no quoting. The careful reading says where two stray quotes enclose rows.
+  const holdsRows = cells.map((it) => sql`contains(${it}, chr(9)) and contains(${it}, chr(10))`);
+  return sql`${rows} where case when ${joinSql(holdsRows, ' or ')} then error('A value holds rows.') else true end`;
 }
 
 /** For files that only the engine can open. Just the headers are left to it, since its other guesses can drop rows. */
 export async function engineCsvCells(session: Session, set: FileSet, options: FileOptions): Promise<Cells> {
-  const { headerLine = 1 } = options;
+  const [headerLine, quote] = [options.headerLine ?? 1, options.quotes === false ? '' : '"'];
   const delimiter = options.delimiter ?? (/\.tsv\b/i.test(set.files[0].name) ? '\t' : ',');
   const rows = set.read('read_csv', [
-    sql`delim = ${delimiter}, quote = '"', escape = '"', comment = '', nullstr = '\\N'`,
+    sql`delim = ${delimiter}, quote = ${quote}, escape = ${quote}, comment = '', nullstr = '\\N'`,
     sql`skip = ${Math.max(0, headerLine - 1)}, header = ${headerLine > 0}`,
     raw('all_varchar = true, union_by_name = true, hive_types_autocast = false'),
   ]);
   const names = (await session.describe(sql`from ${rows}`)).map(({ name }) => name);
   const cells = names.map((name, place) => sql`${identifier(name)} as ${cell(place)}`);
-  return { names, rows: sql`(select ${cells} from ${rows})`, pointIsLikely: delimiter === ',', notes: [] };
+  return { names, rows: sql`(select ${cells} from ${rows})`, likelyMark: likelyMark([delimiter]), notes: [] };
 }

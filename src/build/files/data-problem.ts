@@ -6,6 +6,8 @@ type Spot =
   | { readonly line: number; readonly column?: number }
   /** The first row that has all these values. */
   | { readonly values: readonly string[] }
+  /** Of those that have figures. */
+  | 'first row'
   | 'last row';
 
 interface Remedy {
@@ -60,7 +62,8 @@ export async function locateInFile(path: string, at: Spot): Promise<Omit<Positio
 
 /** Gives the column at which a line has what is sought, or 0. */
 function finderOf(at: Spot): (text: string, line: number) => number {
-  if (at === 'last row') return (text) => Number(/\d/.test(text));
+  if (typeof at === 'string')
+    return (text) => Number(/(^|[,;|\t:])[^\p{L},;|\t]*\d[^\p{L},;|\t]*($|[,;|\t])/u.test(text));
   if ('line' in at) return (_, line) => (line === at.line ? (at.column ?? 1) : 0);
   const cells = at.values.map(
     (value) =>

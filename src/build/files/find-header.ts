@@ -10,6 +10,14 @@ const hasFigure = (row: Row): boolean => row.some((text) => /\d/.test(text) && !
 
 /** Which of the first rows that are not empty is the header. Those above it are titles. */
 export function findHeader(rows: readonly Row[]): number {
+  // Lines that start with # are comments, if names follow them.
+  const uncommented = rows.findIndex(([text]) => !/^#(\s|-|$)/.test(text ?? ''));
+  const isNames =
+    uncommented > 0 && !hasFigure(rows[uncommented] ?? []) && rows[uncommented]?.length !== rows[0]?.length;
+  return isNames ? uncommented + belowTitles(rows.slice(uncommented)) : belowTitles(rows);
+}
+
+function belowTitles(rows: readonly Row[]): number {
   const widths = rows.map((row) => row.length).sort((a, b) => a - b);
   const usualWidth = widths[widths.length >> 1] ?? 0;
   const fullest = Math.min(usualWidth, Math.max(...rows.map(filledCount)));

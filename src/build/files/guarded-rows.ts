@@ -56,12 +56,14 @@ export function guardFor(file: TextFile, typing: Typing, place: number, { isUnti
   const { fit, type, isDeclared } = typing;
   const shortcut =
     isDeclared && fit?.spelling.type !== 'number' ? undefined : fit?.spelling.shortcut?.(text, type, fit.examples);
+  // The user's own words for no value can be numbers, such as -999.
+  const isValue = !file.options.nullValues?.length || sql`not ${file.isMissing(text)}`;
   const isNoValue = hasMissing ? sql`${text} = '' or ${file.isMissing(text)}` : sql`${text} = ''`;
   return {
     typing,
     ...(isUntidy && { text: tidy(written) }),
     guess: shortcut?.value ?? castable(typing, file, text),
-    value: sql`case when ${shortcut?.isRight(guess) ?? keepsTyping(file, typing, text, guess)} then ${castTo(typing, guess)} end`,
+    value: sql`case when ${isValue} and (${shortcut?.isRight(guess) ?? keepsTyping(file, typing, text, guess)}) then ${castTo(typing, guess)} end`,
     stray: sql`case when ${value} is null and not (${isNoValue}) then ${text} end`,
     output: value,
     keepsText: Boolean(shortcut?.keepsText) && !hasMissing && !(isUntidy && file.options.likeDbt),
@@ -74,5 +76,5 @@ function keepsTyping({ options }: TextFile, typed: Typed, text: Sql, digits: Sql
     ? sql`not ${isLost(typed, digits)}`
     : fit?.spelling.type !== 'number' || keepsNumberType(typed, options, digits);
   if (fit?.spelling.type !== 'number' || fit.spelling.isPlain) return sql`${isHeld}`;
-  return sql`(${isHeld}) and list_contains([${['', ...fit.profile.currencies]}], regexp_extract(${text}, ${CURRENCY}))`;
+  return sql`(${isHeld}) and regexp_extract(${text}, ${CURRENCY}) in (${['', ...fit.profile.currencies]})`;
 }

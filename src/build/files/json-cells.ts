@@ -7,7 +7,7 @@ import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import { type Cells, cell, MOST_COLUMNS } from './cells.js';
-import { DataProblem } from './data-problem.js';
+import { DataProblem, quotedValue } from './data-problem.js';
 import type { FileSet } from './file-set.js';
 import { isOutOfReach } from './plain-copies.js';
 import { inFile } from './read-failure.js';
@@ -16,6 +16,8 @@ interface Key {
   /** Null stands for a row that is no object. */
   readonly name: string | null;
   readonly hasFraction: boolean;
+  /** Whether one object has it twice. */
+  readonly repeats: boolean;
   readonly isOfOneRow: boolean;
 }
 
@@ -52,6 +54,9 @@ export async function jsonCells(
   if (names.length > MOST_COLUMNS)
     throw new DataProblem({ line: 1 }, `The objects have over ${MOST_COLUMNS} different keys.`);
 
+  const repeated = keys.find(({ repeats }) => repeats)?.name;
+  if (repeated) throw new DataProblem({ values: [repeated] }, `An object has the key ${quotedValue(repeated)} twice.`);
+
   const isWrapper = keys[0]?.isOfOneRow && !records && (await isOneDocument(file, set));
   const holders = isWrapper ? await keysThatHoldRows(session, objects) : [];
   if (holders.length > 0) {
@@ -67,7 +72,7 @@ export async function jsonCells(
     names: [...names, ...set.partitions.filter((name) => !names.includes(name))],
     rows: sql`(select ${texts.map((text, place) => sql`${text} as ${cell(place)}`)}
       from (select ${[sql`${valuesAsWritten(names.map(pointerTo))} as cells`, ...more]} from ${objects}))`,
-    pointIsLikely: true,
+    likelyMark: 'point',
     storedFractions: new Set([...keys.keys()].filter((place) => keys[place]?.hasFraction)),
     notes: [],
   };
@@ -81,8 +86,10 @@ function objectsIn(set: FileSet, records: string | undefined): Sql {
   const largest = sql`maximum_object_size = ${(records ? MOST_MEGABYTES.wrapper : MOST_MEGABYTES.row) * 2 ** 20}`;
   const objects = set.read('read_json_objects', [raw("format = 'auto', hive_types_autocast = false"), largest]);
   if (!records) return objects;
-  return sql`(select * exclude (json, list), unnest(if(json_type(list) = 'ARRAY', json_extract(list, '$[*]'), [list])) as json
-    from (select *, coalesce(json_extract(json, ${pointerTo(records)}), 'null') as list from ${objects}))`;
+  const list = sql`select * exclude (json), coalesce(json_extract(json, ${pointerTo(records)}), 'null') as list from ${objects}`;
+  // What stands beside an `unnest` is copied for each batch of rows.
+  const items = sql`select * exclude (list), if(json_type(list) = 'ARRAY', json_extract(list, '$[*]'), [list]) as items from (${list})`;
+  return sql`(select * exclude (items), unnest(items) as json from (${items}))`;
 }
 
 /** Otherwise its one object is a row. */
@@ -115,8 +122,8 @@ function keysOf(session: Session, objects: Sql): Promise<Key[]> {
       select any_value(names) as names, any_value(types) as types, null as row, count(*) as count
       from (select ${shape} from ${objects}) group by hash(names, types)
       union all select ${shape}, row_number() over (), 0 from (from ${objects} limit ${ROWS_THAT_ORDER_KEYS})),
-    keys as (select row, unnest(names) as name, generate_subscripts(names, 1) as place, unnest(types) as type from shapes)
-    select name, bool_or(type = 'DOUBLE') as "hasFraction", (select sum(count) from shapes) = 1 as "isOfOneRow"
+    keys as (select row, row_number() over () as shape, unnest(names) as name, generate_subscripts(names, 1) as place, unnest(types) as type from shapes)
+    select name, bool_or(type = 'DOUBLE') as "hasFraction", count(*) > count(distinct shape) as repeats, (select sum(count) from shapes) = 1 as "isOfOneRow"
     from keys group by name order by min((row, place)) filter (where row is not null), name limit ${MOST_COLUMNS + 1}`);
 }
 

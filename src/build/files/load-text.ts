@@ -7,8 +7,8 @@ import type { Made } from '../workshop.js';
 import type { Cells } from './cells.js';
 import { checkHeader, columnNames } from './column-names.js';
 import { noteOnColumn } from './column-notes.js';
-import { checkLastRow } from './last-total.js';
 import { storeRows } from './store-rows.js';
+import { checkSums } from './summed-rows.js';
 import { declaredTypes } from './typing/declared-types.js';
 import { readingOf } from './typing/reading.js';
 
@@ -38,7 +38,8 @@ async function loadCells(
   notes: string[],
 ): Promise<Made | undefined> {
   const { options } = file;
-  const [table, names] = [qualified(file.stored), columnNames(cells, options)];
+  const [table, { names, ...named }] = [qualified(file.stored), columnNames(cells, options)];
+  notes.push(...named.notes);
   const declared = await declaredTypes(problems, session, file, names);
   if (!declared) return undefined;
   const reading = readingOf(options);
@@ -56,7 +57,6 @@ async function loadCells(
     if (isMargin && (await session.count(sql`select count(${identifier(name)}) from ${table}`)) === 0)
       await session.run(sql`alter table ${table} drop column ${identifier(name)}`);
   }
-  const total = await checkLastRow(session, table, options);
-  if (total) notes.push(total);
+  notes.push(...(await checkSums(session, table, options)));
   return { rowCount: await session.count(sql`select count(*) from ${table}`) };
 }

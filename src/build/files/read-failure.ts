@@ -3,10 +3,10 @@ import { describeReadFailure } from '../../project/source-files.js';
 import { DataProblem, linesOf } from './data-problem.js';
 import type { FoundFile } from './file-set.js';
 
-export function notUtf8(line: number): DataProblem {
+export function notUtf8(line: number, likely: string): DataProblem {
   return new DataProblem({ line }, 'This line is not UTF-8 text.', {
-    hint: 'Save the file as UTF-8, or name its encoding.',
-    settings: ['encoding: windows-1252', 'encoding: utf-16le'],
+    hint: 'Save the file as UTF-8, or name its encoding, which may be another than this.',
+    settings: [`encoding: ${likely}`],
   });
 }
 
@@ -27,7 +27,8 @@ async function explain({ path }: FoundFile, error: NodeJS.ErrnoException): Promi
   // Latin-1 carries each byte through as it is.
   for await (const text of linesOf(path, 'latin1')) {
     line++;
-    if (!isUtf8(Buffer.from(text, 'latin1'))) break;
+    if (!isUtf8(Buffer.from(text, 'latin1')))
+      return notUtf8(line, text.startsWith('\xff\xfe') ? 'utf-16le' : 'windows-1252');
   }
-  return notUtf8(line);
+  return notUtf8(line, 'windows-1252');
 }

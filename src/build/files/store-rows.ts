@@ -1,7 +1,7 @@
 import { named } from '../../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
-import { type Cells, cell, tidy } from './cells.js';
+import { asText, type Cells, cell, textsOf } from './cells.js';
 import { checkExtraRows, markedRows } from './extra-rows.js';
 import { EXTRA, guardedRows, guardFor, type Habits, STRAYS } from './guarded-rows.js';
 import { takeInStrays } from './take-in-strays.js';
@@ -29,25 +29,29 @@ export async function storeRows(session: Session, table: Sql, cells: Cells, file
   const rows = markedRows(cells, options);
   const limit = Math.max(FEWEST_SAMPLE_ROWS, Math.ceil(SAMPLE_CELLS / names.length));
   const isAll = (await session.run(sql`create or replace temp table ${SAMPLE} as from ${rows} limit ${limit}`)) < limit;
-  let notes = await checkExtraRows(session, sql`select rowid as row, extra from ${SAMPLE}`, options);
+  let notes = await checkExtraRows(session, SAMPLE, raw('extra'), options);
   const evidence = new Evidence(session, file);
   const places = [...names.keys()].filter((place) => !isText(file, place));
-  await evidence.add(pairs(places, sql`[${places.map(cell)}]`, sql`${SAMPLE} where extra is null`));
+  await evidence.add(textsOf(places, sql`[${places.map(cell)}]`, sql`${SAMPLE} where extra is null`));
 
   const rest = isAll ? undefined : sql`(from ${rows} where extra is null)`;
   let typings = await typeColumns(evidence, file, rest);
   if (isAll) {
+    // Said once for all columns, since a statement takes longer to plan than a small file to read.
+    const texts = sql`(select ${asText(raw('columns(* exclude (extra))'), options)} from ${SAMPLE} where extra is null)`;
     const columns = typings.map((typing, place) => named(typedValue(file, typing, cell(place)), names[place] ?? ''));
-    await session.run(sql`create or replace table ${table} as select ${columns} from ${SAMPLE} where extra is null`);
+    await session.run(
+      sql`create or replace table ${table} as select ${columns} from ${texts} as texts(${names.map((_, place) => cell(place))})`,
+    );
     return { typings, notes, examples: evidence.lastExamples };
   }
   const habits = await habitsOf(session, file);
   for (;;) {
     const guards = typings.map((typing, place) => guardFor(file, typing, place, habits(place)));
     await session.run(sql`create or replace table ${table} as ${guardedRows(rows, names, guards)}`);
-    notes = await checkExtraRows(session, sql`select rowid as row, ${EXTRA} as extra from ${table}`, options);
+    notes = await checkExtraRows(session, table, EXTRA, options);
     const strays = sql`list_select(${STRAYS}, cast([${places.map((place) => place + 1)}] as integer[]))`;
-    if ((await evidence.add(pairs(places, strays, sql`${table} where ${STRAYS} is not null`))) > 0)
+    if ((await evidence.add(textsOf(places, strays, sql`${table} where ${STRAYS} is not null`))) > 0)
       typings = await typeColumns(evidence, file, rest);
     if (await takeInStrays(session, table, file, guards, typings)) break;
   }
@@ -61,15 +65,10 @@ function isText({ declared }: TextFile, place: number): boolean {
   return typeof type === 'object' && type.name === 'VARCHAR';
 }
 
-function pairs(places: readonly number[], texts: Sql, from: Sql): Sql {
-  const all = sql`select distinct unnest(cast([${places}] as integer[])) as place, unnest(cast(${texts} as varchar[])) as written from ${from}`;
-  return sql`select *, ${tidy(raw('written'))} as text from (${all})`;
-}
-
 async function habitsOf(session: Session, { isMissing, names }: TextFile): Promise<(place: number) => Habits> {
   const found = await session.rows<Habits & { place: number }>(sql`
     select place, bool_or(written <> '' and written is distinct from text) as "isUntidy", bool_or(${isMissing(raw('text'))}) as "hasMissing"
-    from (${pairs([...names.keys()], sql`[${names.map((_, place) => cell(place))}]`, SAMPLE)}) group by place`);
+    from (${textsOf([...names.keys()], sql`[${names.map((_, place) => cell(place))}]`, SAMPLE)}) group by place`);
   const byPlace = new Map(found.map((it) => [it.place, it]));
   return (place) => byPlace.get(place) ?? { isUntidy: false, hasMissing: false };
 }

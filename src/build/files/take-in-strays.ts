@@ -1,10 +1,13 @@
 import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import { SqlError } from '../../warehouse/sql-error.js';
-import { tidy } from './cells.js';
+import { asText, tidy } from './cells.js';
 import { type Guard, STRAYS } from './guarded-rows.js';
 import { finalType, type Typing, typedValue } from './typing/column-typing.js';
 import type { TextFile } from './typing/type-columns.js';
+
+/** Past these, one more reading is quicker. */
+const MOST_CHANGES = 8;
 
 /** Changes columns in place so that they hold their strays. False where the file must be read again instead. */
 export async function takeInStrays(
@@ -30,10 +33,14 @@ export async function takeInStrays(
     // By way of text, a decimal becomes the double that reading it would have given.
     const values = [
       sql`cast(cast(${column} as varchar) as ${type})`,
-      typedValue(file, typing, sql`${STRAYS}[${place + 1}]`),
+      typedValue(file, typing, asText(sql`${STRAYS}[${place + 1}]`, file.options)),
     ];
     statements.push(sql`alter table ${table} alter ${column} type ${type} using coalesce(${values})`);
   }
+  const isRetyped = guards.some(
+    ({ typing }, place) => finalType(typing, {}).text !== finalType(typings[place] ?? typing, {}).text,
+  );
+  if (isRetyped && statements.length > MOST_CHANGES) return false;
   try {
     for (const statement of statements) await session.run(statement);
     return true;

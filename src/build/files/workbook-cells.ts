@@ -49,20 +49,21 @@ export async function workbookCells(
   options: FileOptions,
   folder: string,
 ): Promise<Cells> {
+  const asCsv = { ...options, delimiter: ',', quotes: true };
   const files: CsvFile[] = [];
   const withFractions = new Set<string>();
   for (const copy of copies) {
-    const file = await readCsvFile(copy, { ...options, delimiter: ',' });
+    const file = await readCsvFile(copy, asCsv);
     files.push({ ...file, notes: [...copy.notes, ...file.notes] });
     for (const place of copy.fractionPlaces) withFractions.add(headerKey(file.shape.header.cells[place] ?? ''));
   }
-  const { carefully: _, ...cells } = await csvCells(files, options, folder);
+  const { carefully: _, ...cells } = await csvCells(files, asCsv, folder);
   const restored = cells.names.map((_, place) => sql`replace(${cell(place)}, ${BREAK}, chr(10)) as ${cell(place)}`);
   return {
     ...cells,
     names: cells.names.map((name) => name.replaceAll(BREAK, '\n')),
     rows: sql`(select ${restored} from ${cells.rows})`,
-    pointIsLikely: false,
+    likelyMark: undefined,
     storedFractions: new Set(
       [...cells.names.keys()].filter((place) => withFractions.has(headerKey(cells.names[place] ?? ''))),
     ),

@@ -22,15 +22,15 @@ export interface Sheet {
 const MOST_MEGABYTES = 500;
 const MOST_CELLS = 20_000_000;
 const DAY = 86_400_000;
-const DAY_ZERO = Date.UTC(1899, 11, 30);
+const DAY_ZERO = { usual: Date.UTC(1899, 11, 30), oldMac: Date.UTC(1904, 0, 1) };
 const WHOLE_FILE = { line: 0 };
 
 /** The cells of a workbook's sheet as text: of the named one, or else of the only one that holds a table. */
 export async function readWorkbook(path: string, name: string | undefined): Promise<Sheet> {
   const bytes = await readFile(path);
   try {
-    const [workbook, options] = [mended(bytes), { trim: false, parseNumber }];
-    if (name !== undefined) return { rows: asText(await readSheet(workbook, name, options)), notes: [] };
+    const [{ workbook, dayZero }, options] = [mended(bytes), { trim: false, parseNumber }];
+    if (name !== undefined) return { rows: asText(await readSheet(workbook, name, options), dayZero), notes: [] };
     const sheets = (await readSheets(workbook, options)).filter(({ data }) => data.length > 0);
     const tables = sheets.filter(({ data }) => data.some((row) => row.filter((it) => it !== null).length > 1));
     const [chosen, other] = tables.length > 0 ? tables : sheets;
@@ -39,7 +39,7 @@ export async function readWorkbook(path: string, name: string | undefined): Prom
       throw new DataProblem(WHOLE_FILE, 'The workbook has several sheets with data.', { settings });
     }
     const notes = sheets.length > 1 ? [`only the sheet "${chosen?.sheet}" holds a table, and was read.`] : [];
-    return { rows: asText(chosen?.data ?? []), notes };
+    return { rows: asText(chosen?.data ?? [], dayZero), notes };
   } catch (error) {
     if (error instanceof DataProblem) throw error;
     if (error instanceof SheetNotFoundError)
@@ -51,7 +51,7 @@ export async function readWorkbook(path: string, name: string | undefined): Prom
   }
 }
 
-function mended(bytes: Buffer): Buffer {
+function mended(bytes: Buffer): { workbook: Buffer; dayZero: number } {
   let size = 0;
   const parts: Unzipped = unzipSync(bytes, {
     filter({ name, originalSize }) {
@@ -61,16 +61,22 @@ function mended(bytes: Buffer): Buffer {
       return true;
     },
   });
+  const settings = strFromU8(parts['xl/workbook.xml'] ?? new Uint8Array());
+  const isSet = (name: string): boolean => new RegExp(`${name}="(1|true)"`).test(settings);
   for (const [name, part] of Object.entries(parts))
-    if (/worksheets\/[^/]+\.xml$/.test(name)) parts[name] = strToU8(mendedSheet(strFromU8(part)));
-  return Buffer.from(zipSync(parts, { level: 0 }));
+    if (/worksheets\/[^/]+\.xml$/.test(name))
+      parts[name] = strToU8(mendedSheet(strFromU8(part), isSet('fullCalcOnLoad')));
+  return {
+    workbook: Buffer.from(zipSync(parts, { level: 0 })),
+    dayZero: DAY_ZERO[isSet('date1904') ? 'oldMac' : 'usual'],
+  };
 }
 
 /**
  * The library reads an error such as #REF!, and a formula that was never calculated, as an empty cell, and an ISO
  * date in the machine's time zone. They are all made text. It also fills out every row in memory.
  */
-function mendedSheet(xml: string): string {
+function mendedSheet(xml: string, awaitsCalculation: boolean): string {
   let [height, width] = [0, 0];
   for (const [, letters = '', row] of xml.matchAll(/<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!\/)>/g)) {
     height = Math.max(height, Number(row));
@@ -80,7 +86,9 @@ function mendedSheet(xml: string): string {
     );
   }
   if (height * width > MOST_CELLS) throw tooLarge(`${MOST_CELLS / 1e6} million cells in a sheet, with the empty ones`);
-  return xml
+  // Programs that cannot calculate give every formula the value 0.
+  const isAllZero = awaitsCalculation && !/<\/f><v>(?!0<)[^<]/.test(xml);
+  return (isAllZero ? xml.replaceAll('</f><v>0</v>', '</f>') : xml)
     .replace(/(<(?:\w+:)?c [^>]*\bt=")[ed]"/g, '$1str"')
     .replace(/<c ([^>]*)><f\b[^>]*(?:\/>|>[^<]*<\/f>)(<v\s*\/>|<v><\/v>)?<\/c>/g, (whole, attributes: string, empty) =>
       empty && attributes.includes('t="str"')
@@ -100,20 +108,20 @@ function parseNumber(written: string): string | Fraction {
   return text.includes('.') ? new Fraction(text) : text;
 }
 
-function asText(rows: readonly (readonly unknown[])[]): Sheet['rows'] {
+function asText(rows: readonly (readonly unknown[])[], dayZero: number): Sheet['rows'] {
   return rows.map((row) =>
-    row.map((it) => (it instanceof Date ? dateText(it) : it instanceof Fraction ? it : String(it ?? ''))),
+    row.map((it) => (it instanceof Date ? dateText(it, dayZero) : it instanceof Fraction ? it : String(it ?? ''))),
   );
 }
 
 /** A time of day or a duration is stored as a date soon after day zero. */
-function dateText(date: Date): string {
+function dateText(date: Date, dayZero: number): string {
   // The library cuts 14:30 to 14:29:59.999.
   const time = (date.getTime() + 1) % 1000 === 0 ? date.getTime() + 1 : date.getTime();
   const text = new Date(time)
     .toISOString()
     .replace('T', ' ')
     .replace(/(\.000)?Z/, '');
-  if (time < DAY_ZERO || time >= DAY_ZERO + 60 * DAY) return text.replace(/ 00:00:00$/, '');
-  return `${String(Math.floor((time - DAY_ZERO) / 3_600_000)).padStart(2, '0')}${text.slice(13)}`;
+  if (time < dayZero || time >= dayZero + 60 * DAY) return text.replace(/ 00:00:00$/, '');
+  return `${String(Math.floor((time - dayZero) / 3_600_000)).padStart(2, '0')}${text.slice(13)}`;
 }

@@ -21,11 +21,14 @@ export interface Fit {
   readonly borrowed?: Setting;
 }
 
+/** Rather an IP address than hundreds of billions. */
+const ADDRESS = String.raw`[12]\d\d(?:\.[0-2]\d\d){3}`;
+
 /** The spelling of each column that has values. Undefined where none fits, so that the column is text. */
 export async function chooseSpellings(
   evidence: Evidence,
   spellings: readonly Spelling[],
-  { pointIsLikely, storedFractions }: Pick<Cells, 'pointIsLikely' | 'storedFractions'>,
+  { likelyMark, storedFractions }: Pick<Cells, 'likelyMark' | 'storedFractions'>,
 ): Promise<Map<number, Fit | undefined>> {
   const withPoints = [
     ...NUMBERS.filter(({ choices }) => choices?.decimal_mark === 'point'),
@@ -37,7 +40,9 @@ export async function chooseSpellings(
   const candidates = new Map(
     [...examples].map(([place, texts]) => [
       place,
-      texts.length > 0 ? spellingsFor(place).filter(({ shape }) => hasShape(shape, texts)) : [],
+      texts.length > 0 && !hasShape(ADDRESS, texts)
+        ? spellingsFor(place).filter(({ shape }) => hasShape(shape, texts))
+        : [],
     ]),
   );
   const fits = await firstFits(evidence, candidates, examples);
@@ -61,10 +66,12 @@ export async function chooseSpellings(
     const setting = fit?.rivals.find((it) => it.setting !== 'first_year')?.setting;
     if (!fit || !setting) continue;
     const convention = conventions[setting];
-    if (fit.spelling === PLAIN_NUMBER && pointIsLikely) {
+    if (fit.spelling === PLAIN_NUMBER && likelyMark === 'point') {
       if ((convention ?? 'point') === 'point') fits.set(place, { ...fit, rivals: [] });
       continue;
     }
+    // A mark that does not go with the separator more often stands in a code, such as the month 10.2024.
+    if (setting === 'decimal_mark' && likelyMark && convention !== likelyMark) continue;
     const agreeing = [fit, ...fit.rivals].map((it) => it.spelling).filter((it) => it.choices?.[setting] === convention);
     if (agreeing.length > 0) narrowed.set(place, agreeing);
     if (fit.rivals.some(({ disputed }) => disputed !== null)) borrowed.set(place, setting);

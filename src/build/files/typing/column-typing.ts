@@ -1,7 +1,6 @@
 import type { FileOptions } from '../../../project/relations.js';
 import { type ColumnType, columnType } from '../../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../../sql/sql.js';
-import { asText, tidy } from '../cells.js';
 import type { Fit } from './choose-spellings.js';
 import type { Profile } from './evidence.js';
 import type { Reading } from './reading.js';
@@ -30,6 +29,7 @@ const MOST_DECIMALS = 18;
 const PRINTED = { decimals: 12, digits: 17 };
 /** Up to here a double keeps the cents. */
 const WHOLE_DIGITS_OF_A_DOUBLE = 12;
+const EXACT_DIGITS_OF_A_DOUBLE = 15;
 const TYPE_NAMES = { boolean: 'BOOLEAN', date: 'DATE', timestamp: 'TIMESTAMP', timestamptz: 'TIMESTAMPTZ' };
 
 export function typingOf(fit: Fit | undefined, declared: Declared | undefined, { likeDbt }: FileOptions): Typing {
@@ -48,7 +48,8 @@ export function typingOf(fit: Fit | undefined, declared: Declared | undefined, {
 function numberType(profile: Profile, likeDbt: FileOptions['likeDbt']): string | undefined {
   const { wholeDigits, decimals, hasExponent, fitsInteger, fitsBigint, currencies } = profile;
   if (currencies.length > 1) return undefined;
-  if (hasExponent) return 'DOUBLE';
+  // A spreadsheet has shortened some of these ids, and a double would change the rest.
+  if (hasExponent) return wholeDigits > EXACT_DIGITS_OF_A_DOUBLE ? undefined : 'DOUBLE';
   if (wholeDigits > 38) return undefined;
   // What dbt would make of the column, unless that would lose digits.
   if (likeDbt === 'seed' && fitsInteger) return 'INTEGER';
@@ -67,7 +68,8 @@ export function keepsNumberType(typed: Typed, { likeDbt }: FileOptions, digits: 
   const { type, fit } = typed;
   if (type.family === 'exact')
     return sql`strlen(split_part(${digits}, '.', 2)) <= ${type.scale} and not contains(lower(${digits}), 'e')`;
-  if (!fit || fit.profile.hasExponent || fit.profile.decimals > MOST_DECIMALS) return raw('true');
+  if (!fit || fit.profile.hasExponent || fit.profile.decimals > MOST_DECIMALS)
+    return sql`strlen(${digits}) <= ${EXACT_DIGITS_OF_A_DOUBLE} or instr(${digits}, '.') between 1 and ${EXACT_DIGITS_OF_A_DOUBLE}`;
   if (likeDbt) return sql`abs(${castTo(typed, digits)}) < 1e${WHOLE_DIGITS_OF_A_DOUBLE}`;
   return sql`strlen(${digits}) <= ${PRINTED.digits + 1} or ${matches(digits, String.raw`-?0\.0*\d{1,17}|-.{18}`)}`;
 }
@@ -87,9 +89,13 @@ export function finalType(typing: Typing, { likeDbt }: FileOptions): Sql {
   return raw(typing.kind === 'empty' && likeDbt === 'seed' ? 'INTEGER' : 'VARCHAR');
 }
 
-/** The value of a text that is known to fit. */
+/** The value of a text that is known to fit, and is as a column of text would hold it. */
 export function typedValue(file: Reading & { readonly options: FileOptions }, typing: Typing, written: Sql): Sql {
-  const value = typing.kind === 'typed' ? castable(typing, file, tidy(written)) : asText(written, file.options);
+  const text = file.options.likeDbt ? sql`nullif(trim(${written}), '')` : written;
+  const value =
+    typing.kind === 'typed'
+      ? sql`case when not ${file.isMissing(text)} then ${typing.fit?.spelling.convert(text) ?? text} end`
+      : written;
   return sql`try_cast(${value} as ${finalType(typing, file.options)})`;
 }
 

@@ -46,7 +46,9 @@ const PARTS: Readonly<Record<string, string>> = {
 };
 
 function shapeOf(format: string): string {
-  return escapedForPattern(format).replace(/%(\w)/g, (_, part) => PARTS[part] ?? '[0-9]{1,2}');
+  return escapedForPattern(format)
+    .replaceAll(' ', '[ \u202f]+')
+    .replace(/%(\w)/g, (_, part) => PARTS[part] ?? '[0-9]{1,2}');
 }
 
 const CLOCKS = ['%H:%M', '%H:%M:%S', '%H:%M:%S.%f', '%I:%M %p', '%I:%M:%S %p', '%I:%M%p'];
@@ -65,7 +67,8 @@ function written(days: readonly string[], choices: Spelling['choices'] = {}, day
       type,
       choices,
       shape: `${dayShape ?? anyOf(days)}${type === 'date' ? '' : `${anyOf(TIMES)}?`}`,
-      convert: (text) => sql`cast(${placed(sql`try_strptime(${text}, [${formats}])`)} as ${raw(type)})`,
+      convert: (text) =>
+        sql`cast(${placed(sql`try_strptime(replace(${text}, ${'\u202f'}, ' '), [${formats}])`)} as ${raw(type)})`,
       shortcut(text, _, examples) {
         const format = formats.find((it) => hasShape(shapeOf(it), examples));
         if (!format || firstYear) return undefined;

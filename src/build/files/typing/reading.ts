@@ -42,7 +42,7 @@ export function readingOf({ decimalMark, dateOrder, firstYear, nullValues = [], 
     spellings: [...NUMBERS, BOOLEAN, ...dateSpellings(firstYear)].filter(
       (it) => isAllowed(it) && (!likeDbt || isDbts(it)),
     ),
-    // With `in` the engine would join, and lose the order of the rows.
-    isMissing: (text) => sql`list_contains([${missing}], lower(${text}))`,
+    // With `in` the engine would join, and lose the order of the rows. A list would take megabytes for each column.
+    isMissing: (text) => sql`contains(${`\x1f${missing.join('\x1f')}\x1f`}, chr(31) || lower(${text}) || chr(31))`,
   };
 }

@@ -1,6 +1,6 @@
 import type { FileOptions } from '../../../project/relations.js';
 import { join, raw, type Sql, sql } from '../../../sql/sql.js';
-import { type Cells, cell, tidy } from '../cells.js';
+import { type Cells, cell, textsOf } from '../cells.js';
 import { DataProblem, quotedValue } from '../data-problem.js';
 import { chooseSpellings, type Fit } from './choose-spellings.js';
 import { castable, type Declared, isLost, type Typing, typingOf } from './column-typing.js';
@@ -9,7 +9,7 @@ import type { Reading } from './reading.js';
 import type { Setting } from './spelling.js';
 
 /** A file whose columns are to be typed. */
-export interface TextFile extends Reading, Pick<Cells, 'pointIsLikely' | 'storedFractions'> {
+export interface TextFile extends Reading, Pick<Cells, 'likelyMark' | 'storedFractions'> {
   readonly names: readonly string[];
   readonly options: FileOptions;
   readonly declared: ReadonlyMap<number, Declared>;
@@ -31,10 +31,16 @@ export async function typeColumns(evidence: Evidence, file: TextFile, rest: Sql 
   const searched = new Set<number>();
   for (;;) {
     const fits = await chooseSpellings(evidence, file.spellings, file);
-    const doubted = [...fits].find(([place, fit]) => fit?.rivals.length && rest && !searched.has(place));
-    if (doubted?.[1] && rest) {
-      // One column at a time, since what it shows may settle the others.
-      if ((await evidence.add(witnesses(file, doubted[0], doubted[1], rest))) === 0) searched.add(doubted[0]);
+    const doubted = [...fits].flatMap(([place, fit]) =>
+      rest && fit?.rivals.length && !searched.has(place) ? { place, fit } : [],
+    );
+    if (doubted[0] && rest) {
+      // One kind of doubt at a time, since what it shows may settle the others.
+      const isTelling = tellsApart(doubted[0].fit);
+      const places = doubted.filter(({ fit }) => tellsApart(fit).text === isTelling.text).map(({ place }) => place);
+      const witnesses = sql`from (${textsOf(places, sql`[${places.map(cell)}]`, rest)})
+        where (${isTelling}) and not ${file.isMissing(raw('text'))} limit ${WITNESSES * places.length}`;
+      if ((await evidence.add(witnesses)) === 0) for (const place of places) searched.add(place);
       continue;
     }
     const typings: Typing[] = [];
@@ -59,15 +65,14 @@ export async function typeColumns(evidence: Evidence, file: TextFile, rest: Sql 
   }
 }
 
-/** Values that rule a spelling out, or that first show the spellings to disagree. */
-function witnesses({ isMissing }: TextFile, place: number, { spelling, rivals }: Fit, rows: Sql): Sql {
-  const [text, chosen] = [raw('text'), meaning(spelling, raw('text'))];
+/** Whether `text` rules a spelling out, or is the first to show that they disagree. */
+function tellsApart({ spelling, rivals }: Fit): Sql {
+  const text = raw('text');
+  const chosen = meaning(spelling, text);
   const tests = rivals.map(({ spelling: rival, disputed }) =>
-    disputed === null ? sql`${meaning(rival, text)} <> ${chosen}` : raw('false'),
+    disputed === null ? sql`${meaning(rival, text)} is distinct from ${chosen}` : sql`${meaning(rival, text)} is null`,
   );
-  const misfits = [spelling, ...rivals.map((it) => it.spelling)].map((it) => sql`${meaning(it, text)} is null`);
-  return sql`select ${place} as place, text from (select ${tidy(cell(place))} as text from ${rows})
-    where (${join([...misfits, ...tests], ' or ')}) and not ${isMissing(text)} limit ${WITNESSES}`;
+  return join([sql`${chosen} is null`, ...tests], ' or ');
 }
 
 function refuseAmbiguity(name: string, { spelling, rivals }: Fit): void {
