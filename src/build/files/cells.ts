@@ -28,20 +28,24 @@ export function cell(place: number): Sql {
 
 /** Without spaces around it, with accents and line ends in one form, and null if it is empty. */
 export function tidy(text: Sql): Sql {
-  // Tidying costs more than reading a file does, and few values need it. Latin letters have just one form.
+  return sql`nullif(nfc_normalize(replace(trim(${text}, ${SPACES}), chr(13) || chr(10), chr(10))), '')`;
+}
+
+/** The same for many rows. Tidying costs more than reading a file does, and few values need it. */
+export function tidyMany(text: Sql): Sql {
+  // Latin letters have just one form.
   const isLatin = sql`(strlen(${text}) = length(${text}) or not regexp_matches(${text}, '[^\\x00-\\x9f\\x{a1}-\\x{2ff}]'))`;
   const endsWell = sql`not (suffix(${text}, ' ') or suffix(${text}, chr(9)) or suffix(${text}, chr(10)))`;
-  return sql`case when ${text} >= '!' and ${endsWell} and not contains(${text}, chr(13)) and ${isLatin} then ${text}
-    else nullif(nfc_normalize(replace(trim(${text}, ${SPACES}), chr(13) || chr(10), chr(10))), '') end`;
+  return sql`case when ${text} >= '!' and ${endsWell} and not contains(${text}, chr(13)) and ${isLatin} then ${text} else ${tidy(text)} end`;
 }
 
 /** What a column of text holds. dbt keeps the spaces. */
-export function asText(text: Sql, { likeDbt }: FileOptions): Sql {
-  return likeDbt ? sql`nullif(nfc_normalize(${text}), '')` : tidy(text);
+export function asText(text: Sql, { likeDbt }: FileOptions, tidying = tidy): Sql {
+  return likeDbt ? sql`nullif(nfc_normalize(${text}), '')` : tidying(text);
 }
 
 /** A row for each value in a list of the cells at some places: its `place`, how it was `written`, and its tidy `text`. */
 export function textsOf(places: readonly number[], cells: Sql, from: Sql): Sql {
-  return sql`select *, ${tidy(raw('written'))} as text
+  return sql`select *, ${tidyMany(raw('written'))} as text
     from (select unnest(cast([${places}] as integer[])) as place, unnest(cast(${cells} as varchar[])) as written from ${from})`;
 }

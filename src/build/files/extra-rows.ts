@@ -1,7 +1,7 @@
 import type { FileOptions } from '../../project/relations.js';
 import { raw, type Sql, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
-import { type Cells, cell, tidy } from './cells.js';
+import { type Cells, cell, tidyMany } from './cells.js';
 import { DataProblem, escapedForPattern, quotedValue } from './data-problem.js';
 
 // Rows that are no data: empty ones, totals, and those that `skip_rows` names.
@@ -22,7 +22,8 @@ export function markedRows({ names, rows }: Cells, { likeDbt, totalRows, skipRow
   const firstFilled = sql`case when ${start} >= '!' and ${start} < '~' then ${start}
     else regexp_extract(concat_ws(${GAP}, ${cells}), ${`[^${GAP}\\p{Zs}][^${GAP}]*`}) end`;
   const skipped = skipRows.map((text) => text.split('*').map(escapedForPattern).join('.*'));
-  const isSkipped = skipped.length > 0 && sql`regexp_full_match(${tidy(raw('first'))}, ${`(?s)${skipped.join('|')}`})`;
+  const isSkipped =
+    skipped.length > 0 && sql`regexp_full_match(${tidyMany(raw('first'))}, ${`(?s)${skipped.join('|')}`})`;
   // Most rows of a large file start with a digit, which spares the pattern.
   const hasLabel =
     totalRows !== 'keep' && sql`first >= 'A' and regexp_full_match(first, ${`(?:${LONGER_LABEL})\\p{Zs}*`})`;
@@ -48,8 +49,9 @@ export async function checkExtraRows(
   session: Session,
   table: Sql,
   extra: Sql,
-  { totalRows }: FileOptions,
+  { totalRows, skipRows = [] }: FileOptions,
 ): Promise<string[]> {
+  if (totalRows === 'keep' && skipRows.length === 0) return [];
   const kinds = await session.rows<{ kind: string; count: string; labels: string[]; first: (string | null)[] }>(sql`
     select extra[1] as kind, count(*) as count, min(distinct extra[2], ${MOST_NAMED + 1}) as labels, arg_min(extra[3:], row) as first
     from (select ${extra} as extra, row_number() over () as row from ${table} where ${table}.${extra} is not null) group by kind order by kind`);

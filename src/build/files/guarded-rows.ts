@@ -1,6 +1,6 @@
 import { named } from '../../sql/select.js';
 import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
-import { asText, cell, tidy } from './cells.js';
+import { asText, cell, tidyMany } from './cells.js';
 import { castable, castTo, isLost, keepsNumberType, type Typed, type Typing } from './typing/column-typing.js';
 import { CURRENCY } from './typing/numbers.js';
 import type { TextFile } from './typing/type-columns.js';
@@ -48,9 +48,14 @@ export function guardedRows(rows: Sql, names: readonly string[], guards: readonl
 
 export function guardFor(file: TextFile, typing: Typing, place: number, { isUntidy, hasMissing }: Habits): Guard {
   const written = cell(place);
-  if (typing.kind === 'text') return { typing, output: asText(written, file.options), keepsText: true };
+  if (typing.kind === 'text') return { typing, output: asText(written, file.options, tidyMany), keepsText: true };
   if (typing.kind === 'empty')
-    return { typing, stray: asText(written, file.options), output: raw('cast(null as varchar)'), keepsText: true };
+    return {
+      typing,
+      stray: asText(written, file.options, tidyMany),
+      output: raw('cast(null as varchar)'),
+      keepsText: true,
+    };
 
   const [text, guess, value] = [isUntidy ? of('text', place) : written, of('guess', place), of('value', place)];
   const { fit, type, isDeclared } = typing;
@@ -61,7 +66,7 @@ export function guardFor(file: TextFile, typing: Typing, place: number, { isUnti
   const isNoValue = hasMissing ? sql`${text} = '' or ${file.isMissing(text)}` : sql`${text} = ''`;
   return {
     typing,
-    ...(isUntidy && { text: tidy(written) }),
+    ...(isUntidy && { text: tidyMany(written) }),
     guess: shortcut?.value ?? castable(typing, file, text),
     value: sql`case when ${isValue} and (${shortcut?.isRight(guess) ?? keepsTyping(file, typing, text, guess)}) then ${castTo(typing, guess)} end`,
     stray: sql`case when ${value} is null and not (${isNoValue}) then ${text} end`,

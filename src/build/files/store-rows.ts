@@ -36,16 +36,21 @@ export async function storeRows(session: Session, table: Sql, cells: Cells, file
 
   const rest = isAll ? undefined : sql`(from ${rows} where extra is null)`;
   let typings = await typeColumns(evidence, file, rest);
+  const habits = await habitsOf(session, file);
   if (isAll) {
-    // Said once for all columns, since a statement takes longer to plan than a small file to read.
-    const texts = sql`(select ${asText(raw('columns(* exclude (extra))'), options)} from ${SAMPLE} where extra is null)`;
-    const columns = typings.map((typing, place) => named(typedValue(file, typing, cell(place)), names[place] ?? ''));
+    // A statement can take longer to plan than a small file to read, so it does only what the values need.
+    const texts = names.map((_, place) => {
+      const text = habits(place).isUntidy ? asText(cell(place), options) : sql`nullif(${cell(place)}, '')`;
+      return sql`${text} as ${cell(place)}`;
+    });
+    const columns = typings.map((typing, place) =>
+      named(typedValue(file, typing, cell(place), habits(place).hasMissing), names[place] ?? ''),
+    );
     await session.run(
-      sql`create or replace table ${table} as select ${columns} from ${texts} as texts(${names.map((_, place) => cell(place))})`,
+      sql`create or replace table ${table} as select ${columns} from (select ${texts} from ${SAMPLE} where extra is null)`,
     );
     return { typings, notes, examples: evidence.lastExamples };
   }
-  const habits = await habitsOf(session, file);
   for (;;) {
     const guards = typings.map((typing, place) => guardFor(file, typing, place, habits(place)));
     await session.run(sql`create or replace table ${table} as ${guardedRows(rows, names, guards)}`);

@@ -90,13 +90,16 @@ export function finalType(typing: Typing, { likeDbt }: FileOptions): Sql {
 }
 
 /** The value of a text that is known to fit, and is as a column of text would hold it. */
-export function typedValue(file: Reading & { readonly options: FileOptions }, typing: Typing, written: Sql): Sql {
-  const text = file.options.likeDbt ? sql`nullif(trim(${written}), '')` : written;
-  const value =
-    typing.kind === 'typed'
-      ? sql`case when not ${file.isMissing(text)} then ${typing.fit?.spelling.convert(text) ?? text} end`
-      : written;
-  return sql`try_cast(${value} as ${finalType(typing, file.options)})`;
+export function typedValue(
+  { options, isMissing }: Reading & { readonly options: FileOptions },
+  typing: Typing,
+  written: Sql,
+  mayBeMissing = true,
+): Sql {
+  if (typing.kind !== 'typed') return sql`try_cast(${written} as ${finalType(typing, options)})`;
+  const text = options.likeDbt ? sql`nullif(trim(${written}), '')` : written;
+  const value = castTo(typing, typing.fit?.spelling.convert(text) ?? text);
+  return mayBeMissing ? sql`case when not ${isMissing(text)} then ${value} end` : value;
 }
 
 /** A declared type must hold every value. A plain cast would round 19.99 to 20. */
