@@ -387,13 +387,13 @@ describe('a total', () => {
     ['between rows', `n,x,1\n,Subtotal,1\n${rows(3)}`, /t.csv:3:2 The row "Subtotal"/],
     ['at the top', `Gesamt,-,"6,0 €"\n${rows(3)}`, /t.csv:2:1 The row "Gesamt"/],
     ['of a group', `${rows(3)}\nNorth Total,,6\nn,x,1`, /t.csv:5:1 The row "North Total"/],
-    ['beside other text', `${rows(2)}\nall,Total,3`, /t.csv:4:1 The last row .* 3 in column "Total" is the sum/],
-    ['without a label', `${rows(3)}\n,,6\n`, /t.csv:5:1 The last row looks like a total/],
+    ['beside other text', `${rows(2)}\nall,Total,3`, /t.csv:4:11 The last row .* 3 in column "Total" is the sum/],
+    ['without a label', `${rows(3)}\n,,6\n`, /t.csv:5:3 The last row looks like a total/],
     ['with a colon', `${rows(2)}\nTotal: Account,USD,99`, /t.csv:4:1 The row "Total: Account"/],
     ['of a section', `a,x,60\nb,x,65\nTotal income,x,125\n${rows(2)}`, /t.csv:4:1 The row "Total income" .* 125/],
-    ['above a note', `${rows(3)}\nAll,x,6\nSource: us,,`, /t.csv:5:1 The last row/],
-    ['before its rows', `,,6\n${rows(3)}`, /t.csv:2:1 The first row/],
-    ['in any language', `${rows(10)}\nYhteensä,x,55`, /t.csv:12:1 The last row looks like a total/],
+    ['above a note', `${rows(3)}\nAll,x,6\nSource: us,,`, /t.csv:5:7 The last row/],
+    ['before its rows', `,,6\n${rows(3)}`, /t.csv:2:3 The first row/],
+    ['in any language', `${rows(10)}\nYhteensä,x,55`, /t.csv:12:12 The last row looks like a total/],
   ])('%s stops the build, until a setting says what it is', async (_name, body, problem) => {
     const [csv, count] = [`name,kind,Total\n${body}`, body.trim().split('\n').length];
     expect(await refusalOf('t.csv', csv)).toMatch(problem);

@@ -1,7 +1,7 @@
 import { quotedValue } from './data-problem.js';
 import type { Typing } from './typing/column-typing.js';
-import type { Reading } from './typing/reading.js';
 import { hasShape } from './typing/spelling.js';
+import type { Reading } from './typing/spellings.js';
 
 const MOST_ODD = 2;
 
@@ -14,7 +14,7 @@ export function noteOnColumn(
 ): string | undefined {
   const { borrowed, spelling } = (typing.kind === 'typed' && typing.fit) || {};
   if (borrowed)
-    return `"${name}" was read with "${borrowed}: ${spelling?.choices?.[borrowed]}", as other columns show.`;
+    return `${quotedValue(name)} was read with "${borrowed}: ${spelling?.choices?.[borrowed]}", as other columns show.`;
   if (typing.kind !== 'text') return undefined;
   const values = [...new Set(examples)];
   const odd: string[] = [];
@@ -24,7 +24,7 @@ export function noteOnColumn(
   }
   // Digits that are no number are a code, such as 00123, and are meant to be text.
   const isSpoilt = odd.length > 0 && odd.length < values.length / 2 && !odd.some((text) => /^\+?\d+$/.test(text));
-  return isSpoilt ? `"${name}" is text, because of ${odd.map(quotedValue).join(' and ')}.` : undefined;
+  return isSpoilt ? `${quotedValue(name)} is text, because of ${odd.map(quotedValue).join(' and ')}.` : undefined;
 }
 
 /** Such as `0000-00-00` or 30 February. */

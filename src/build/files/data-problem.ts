@@ -6,9 +6,8 @@ type Spot =
   | { readonly line: number; readonly column?: number }
   /** The first row that has all these values. */
   | { readonly values: readonly string[] }
-  /** Of those that have figures. */
-  | 'first row'
-  | 'last row';
+  /** The first or last row that has this amount, however it is written. */
+  | { readonly amount: string; readonly isLast: boolean };
 
 interface Remedy {
   readonly hint?: string | undefined;
@@ -55,15 +54,18 @@ export async function locateInFile(path: string, at: Spot): Promise<Omit<Positio
   for await (const sourceLine of linesOf(path)) {
     const column = columnIn(sourceLine, ++line);
     if (column) found = { line, column, sourceLine };
-    if (found && at !== 'last row') break;
+    if (found && !('isLast' in at && at.isLast)) break;
   }
   return found;
 }
 
 /** Gives the column at which a line has what is sought, or 0. */
 function finderOf(at: Spot): (text: string, line: number) => number {
-  if (typeof at === 'string')
-    return (text) => Number(/(^|[,;|\t:])[^\p{L},;|\t]*\d[^\p{L},;|\t]*($|[,;|\t])/u.test(text));
+  if ('amount' in at) {
+    const digits = [...at.amount.replace(/\.0*$|(?<=\.\d+)0+$/, '').replace(/^[-0.]+|\D/g, '')];
+    const amount = new RegExp(`(?<![1-9])${digits.join('\\D?')}(?![1-9])`);
+    return (text) => text.search(amount) + 1;
+  }
   if ('line' in at) return (_, line) => (line === at.line ? (at.column ?? 1) : 0);
   const cells = at.values.map(
     (value) =>

@@ -6,12 +6,12 @@ import type { Session } from '../../warehouse/database.js';
 import { readParquet } from '../../warehouse/file-readers.js';
 import type { Made, Workshop } from '../workshop.js';
 import type { Cells } from './cells.js';
-import { type CsvFile, csvCells, engineCsvCells, readCsvFile } from './csv-cells.js';
-import { type FileSet, type FoundFile, findFiles } from './file-set.js';
-import { jsonCells } from './json-cells.js';
 import { loadLines } from './load-lines.js';
 import { loadText } from './load-text.js';
-import { isOutOfReach, plainCopies } from './plain-copies.js';
+import { type CsvFile, csvCells, engineCsvCells, readCsvFile } from './reading/csv-cells.js';
+import { type FileSet, type FoundFile, findFiles } from './reading/file-set.js';
+import { jsonCells } from './reading/json-cells.js';
+import { isOutOfReach, plainCopies } from './reading/plain-copies.js';
 import { reportFailure } from './report-failure.js';
 
 /** Makes a seed or source readable under its name. Undefined where a problem was reported. */
@@ -62,7 +62,7 @@ async function readCells(
   if (format === 'json') return jsonCells(session, file, set);
   if (set.files.some(isOutOfReach)) return engineCsvCells(session, set, options);
   if (format === 'xlsx') {
-    const { copySheets, workbookCells } = await import('./workbook-cells.js');
+    const { copySheets, workbookCells } = await import('./reading/workbook-cells.js');
     const copies = await copySheets(set.files, options, scratch);
     known.unshift(copies);
     return workbookCells(copies, options, scratch);

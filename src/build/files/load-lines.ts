@@ -2,7 +2,7 @@ import type { DataFile } from '../../project/relations.js';
 import { identifier, qualified, raw, sql } from '../../sql/sql.js';
 import type { Session } from '../../warehouse/database.js';
 import type { Made } from '../workshop.js';
-import type { FileSet } from './file-set.js';
+import type { FileSet } from './reading/file-set.js';
 
 /** With these, nothing in a line has a meaning to the reader of CSV. Left to find CRLF, it drops what follows a lone CR. */
 const WHOLE_LINES = raw(`columns = {line: 'varchar'}, delim = '', quote = '', escape = '', header = false,

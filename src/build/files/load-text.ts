@@ -7,10 +7,12 @@ import type { Made } from '../workshop.js';
 import type { Cells } from './cells.js';
 import { checkHeader, columnNames } from './column-names.js';
 import { noteOnColumn } from './column-notes.js';
-import { storeRows } from './store-rows.js';
-import { checkSums } from './summed-rows.js';
+import { storeRows } from './rows/store-rows.js';
+import { checkSums } from './rows/summed-rows.js';
 import { declaredTypes } from './typing/declared-types.js';
-import { readingOf } from './typing/reading.js';
+import { readingOf } from './typing/spellings.js';
+
+const MOST_NOTES = 5;
 
 /** Gives each column of a file's cells the type that all its values fit. Undefined where a problem was reported. */
 export async function loadText(
@@ -47,10 +49,18 @@ async function loadCells(
   notes.push(...stored.notes);
   if (!options.likeDbt) checkHeader(cells, stored.typings);
 
+  const onColumns = stored.typings.flatMap(
+    (typing, place) =>
+      (!options.likeDbt && noteOnColumn(names[place] ?? '', typing, stored.examples.get(place) ?? [], reading)) || [],
+  );
+  const more = onColumns.length - MOST_NOTES;
+  notes.push(
+    ...onColumns.slice(0, MOST_NOTES),
+    ...(more > 0 ? [`the like holds for ${more} more of its columns.`] : []),
+  );
+
   for (const [place, typing] of stored.typings.entries()) {
     const name = names[place] ?? '';
-    const note = !options.likeDbt && noteOnColumn(name, typing, stored.examples.get(place) ?? [], reading);
-    if (note) notes.push(note);
     // Spreadsheets save the empty columns beside a table too.
     const isMargin =
       typing.kind === 'empty' && !cells.names[place]?.trim() && !options.likeDbt && options.headerLine !== 0;

@@ -4,8 +4,8 @@ import { describeReadFailure } from '../../project/source-files.js';
 import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
 import { DataProblem, locateInFile } from './data-problem.js';
-import type { FoundFile } from './file-set.js';
-import { isOutOfReach } from './plain-copies.js';
+import type { FoundFile } from './reading/file-set.js';
+import { isOutOfReach } from './reading/plain-copies.js';
 
 /** Turns what stopped the loading of a file into a problem. `known` has its files and their copies, the latest first. */
 export async function reportFailure(
@@ -33,8 +33,8 @@ export async function reportFailure(
 }
 
 async function locate({ at, path }: DataProblem, files: readonly FoundFile[]): Promise<Position | undefined> {
-  const isWholeFile = typeof at === 'object' && 'line' in at && at.line === 0;
-  for (const it of isWholeFile ? [] : at === 'last row' ? files.slice(-1) : files) {
+  const isWholeFile = 'line' in at && at.line === 0;
+  for (const it of isWholeFile ? [] : 'isLast' in at && at.isLast ? files.slice(-1) : files) {
     const found = !isOutOfReach(it) && (await locateInFile(it.path, at));
     if (found) return { ...found, file: it.name };
   }

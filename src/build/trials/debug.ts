@@ -8,7 +8,7 @@ import { readYamlFile } from '../../project/source-files.js';
 import { sql } from '../../sql/sql.js';
 import { cubePath, historyPath } from '../../store/paths.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
-import { findFiles } from '../files/file-set.js';
+import { findFiles } from '../files/reading/file-set.js';
 import { checkSyntax, openSource } from '../models/build-relations.js';
 import type { Inventory } from '../models/inventory.js';
 import { factTables } from '../models/plan-run.js';

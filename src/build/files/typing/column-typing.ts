@@ -3,8 +3,8 @@ import { type ColumnType, columnType } from '../../../sql/column-type.js';
 import { raw, type Sql, sql } from '../../../sql/sql.js';
 import type { Fit } from './choose-spellings.js';
 import type { Profile } from './evidence.js';
-import type { Reading } from './reading.js';
 import { matches, read } from './spelling.js';
+import type { Reading } from './spellings.js';
 
 /** How the text of one column becomes its values. */
 export type Typing =

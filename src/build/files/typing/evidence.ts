@@ -1,8 +1,8 @@
 import { identifier, raw, type Sql, sql } from '../../../sql/sql.js';
 import type { Session } from '../../../warehouse/database.js';
 import { CURRENCY } from './numbers.js';
-import type { Reading } from './reading.js';
 import { read, type Spelling } from './spelling.js';
+import type { Reading } from './spellings.js';
 
 const VALUES = identifier('temp', 'main', 'values of a file');
 const TEXT = raw('text');

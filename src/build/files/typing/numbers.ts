@@ -15,7 +15,7 @@ export const CURRENCY = String.raw`(?:US|CA|AU|NZ|HK|MX|[ACRS])\$|\p{Sc}|${CODES
 function printsAs(digits: Sql, { family, name, scale }: ColumnType): Shortcut | undefined {
   if (family !== 'exact') return undefined;
   // Past 18 digits, printing is several times slower.
-  const value = sql`try_cast(${digits} as ${raw(name.replace('(19,', '(18,'))})`;
+  const value = sql`try_cast(${digits} as ${raw(name.replace(/\(19,(?=\d\))/, '(18,'))})`;
   if (scale === 0) return { value, isRight: (it) => sql`cast(${it} as varchar) = ${digits}`, keepsText: true };
   return { value, isRight: (it) => sql`prefix(cast(${it} as varchar), ${digits}) and not suffix(${digits}, '.')` };
 }

@@ -5,8 +5,8 @@ import { DataProblem, quotedValue } from '../data-problem.js';
 import { chooseSpellings, type Fit } from './choose-spellings.js';
 import { castable, type Declared, isLost, type Typing, typingOf } from './column-typing.js';
 import { type Evidence, meaning } from './evidence.js';
-import type { Reading } from './reading.js';
 import type { Setting } from './spelling.js';
+import type { Reading } from './spellings.js';
 
 /** A file whose columns are to be typed. */
 export interface TextFile extends Reading, Pick<Cells, 'likelyMark' | 'storedFractions'> {

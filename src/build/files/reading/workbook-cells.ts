@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { FileOptions } from '../../project/relations.js';
-import { headerKey, sql } from '../../sql/sql.js';
-import { type Cells, cell } from './cells.js';
+import type { FileOptions } from '../../../project/relations.js';
+import { headerKey, sql } from '../../../sql/sql.js';
+import { type Cells, cell } from '../cells.js';
 import { type CsvFile, csvCells, readCsvFile } from './csv-cells.js';
 import type { FoundFile } from './file-set.js';
 import { inFile } from './read-failure.js';

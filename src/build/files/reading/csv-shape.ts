@@ -1,8 +1,8 @@
 import { open } from 'node:fs/promises';
 import type { Options } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
-import type { FileOptions } from '../../project/relations.js';
-import { DataProblem } from './data-problem.js';
+import type { FileOptions } from '../../../project/relations.js';
+import { DataProblem } from '../data-problem.js';
 import { filledCount, findHeader } from './find-header.js';
 import { notUtf8 } from './read-failure.js';
 

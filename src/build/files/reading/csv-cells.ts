@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import type { FileOptions } from '../../project/relations.js';
-import { unionAll } from '../../sql/select.js';
-import { headerKey, identifier, join as joinSql, raw, type Sql, sql } from '../../sql/sql.js';
-import type { Session } from '../../warehouse/database.js';
-import { literalPath } from '../../warehouse/file-readers.js';
-import { type Cells, cell } from './cells.js';
+import type { FileOptions } from '../../../project/relations.js';
+import { unionAll } from '../../../sql/select.js';
+import { headerKey, identifier, join as joinSql, raw, type Sql, sql } from '../../../sql/sql.js';
+import type { Session } from '../../../warehouse/database.js';
+import { literalPath } from '../../../warehouse/file-readers.js';
+import { type Cells, cell } from '../cells.js';
 import { type CsvShape, readCsvShape } from './csv-shape.js';
 import type { FileSet, FoundFile } from './file-set.js';
 import { inFile } from './read-failure.js';

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { strFromU8, strToU8, type Unzipped, unzipSync, zipSync } from 'fflate';
 import readSheets, { readSheet, SheetNotFoundError } from 'read-excel-file/node';
-import { suggest } from '../../diagnostics/nearest-name.js';
-import { yamlScalar } from '../../project/data-files.js';
-import { DataProblem } from './data-problem.js';
+import { suggest } from '../../../diagnostics/nearest-name.js';
+import { yamlScalar } from '../../../project/data-files.js';
+import { DataProblem } from '../data-problem.js';
 
 /** A fraction that was stored as a number. */
 export class Fraction {

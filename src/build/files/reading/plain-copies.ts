@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
-import type { DataFile } from '../../project/relations.js';
-import { sql } from '../../sql/sql.js';
-import { literalPath } from '../../warehouse/file-readers.js';
-import { DataProblem } from './data-problem.js';
+import type { DataFile } from '../../../project/relations.js';
+import { sql } from '../../../sql/sql.js';
+import { literalPath } from '../../../warehouse/file-readers.js';
+import { DataProblem } from '../data-problem.js';
 import { type FileSet, type FoundFile, fileSet, isRemote } from './file-set.js';
 import { inFile } from './read-failure.js';
 

@@ -1,10 +1,10 @@
-import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
-import type { Session } from '../../warehouse/database.js';
-import { SqlError } from '../../warehouse/sql-error.js';
-import { asText, tidy } from './cells.js';
+import { identifier, raw, type Sql, sql } from '../../../sql/sql.js';
+import type { Session } from '../../../warehouse/database.js';
+import { SqlError } from '../../../warehouse/sql-error.js';
+import { asText, tidy } from '../cells.js';
+import { finalType, type Typing, typedValue } from '../typing/column-typing.js';
+import type { TextFile } from '../typing/type-columns.js';
 import { type Guard, STRAYS } from './guarded-rows.js';
-import { finalType, type Typing, typedValue } from './typing/column-typing.js';
-import type { TextFile } from './typing/type-columns.js';
 
 /** Past these, one more reading is quicker. */
 const MOST_CHANGES = 8;

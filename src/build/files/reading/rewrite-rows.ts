@@ -1,9 +1,9 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { CsvError, parse } from 'csv-parse';
-import type { FileOptions } from '../../project/relations.js';
+import type { FileOptions } from '../../../project/relations.js';
+import { DataProblem } from '../data-problem.js';
 import { type CsvShape, lenientParsing } from './csv-shape.js';
-import { DataProblem } from './data-problem.js';
 import { filledCount } from './find-header.js';
 import { decoding } from './plain-copies.js';
 

@@ -1,11 +1,11 @@
 import { relative, resolve, sep } from 'node:path';
 import { unescape as unescapeUrl } from 'node:querystring';
-import type { DataFile } from '../../project/relations.js';
-import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
-import type { Session } from '../../warehouse/database.js';
-import { fromFolder, literalPath } from '../../warehouse/file-readers.js';
-import { SqlError } from '../../warehouse/sql-error.js';
-import type { Workshop } from '../workshop.js';
+import type { DataFile } from '../../../project/relations.js';
+import { identifier, raw, type Sql, sql } from '../../../sql/sql.js';
+import type { Session } from '../../../warehouse/database.js';
+import { fromFolder, literalPath } from '../../../warehouse/file-readers.js';
+import { SqlError } from '../../../warehouse/sql-error.js';
+import type { Workshop } from '../../workshop.js';
 
 export interface FoundFile {
   /** Where it is read, which can be a copy. */

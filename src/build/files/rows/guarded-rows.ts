@@ -1,9 +1,9 @@
-import { named } from '../../sql/select.js';
-import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
-import { asText, cell, tidyMany } from './cells.js';
-import { castable, castTo, isLost, keepsNumberType, type Typed, type Typing } from './typing/column-typing.js';
-import { CURRENCY } from './typing/numbers.js';
-import type { TextFile } from './typing/type-columns.js';
+import { named } from '../../../sql/select.js';
+import { identifier, join, raw, type Sql, sql } from '../../../sql/sql.js';
+import { asText, cell, tidyMany } from '../cells.js';
+import { castable, castTo, isLost, keepsNumberType, type Typed, type Typing } from '../typing/column-typing.js';
+import { CURRENCY } from '../typing/numbers.js';
+import type { TextFile } from '../typing/type-columns.js';
 
 /** In each row with values that did not fit: the texts of those, by their place. */
 export const STRAYS = identifier('stray values of the file');

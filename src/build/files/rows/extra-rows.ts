@@ -1,8 +1,8 @@
-import type { FileOptions } from '../../project/relations.js';
-import { raw, type Sql, sql } from '../../sql/sql.js';
-import type { Session } from '../../warehouse/database.js';
-import { type Cells, cell, tidyMany } from './cells.js';
-import { DataProblem, escapedForPattern, quotedValue } from './data-problem.js';
+import type { FileOptions } from '../../../project/relations.js';
+import { raw, type Sql, sql } from '../../../sql/sql.js';
+import type { Session } from '../../../warehouse/database.js';
+import { type Cells, cell, tidyMany } from '../cells.js';
+import { DataProblem, escapedForPattern, quotedValue } from '../data-problem.js';
 
 // Rows that are no data: empty ones, totals, and those that `skip_rows` names.
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { describeReadFailure } from '../../project/source-files.js';
-import { DataProblem, linesOf } from './data-problem.js';
+import { describeReadFailure } from '../../../project/source-files.js';
+import { DataProblem, linesOf } from '../data-problem.js';
 import type { FoundFile } from './file-set.js';
 
 export function notUtf8(line: number, likely: string): DataProblem {

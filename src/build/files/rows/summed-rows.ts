@@ -1,8 +1,8 @@
-import type { FileOptions } from '../../project/relations.js';
-import type { Column } from '../../sql/column-type.js';
-import { identifier, type Sql, sql } from '../../sql/sql.js';
-import type { Session } from '../../warehouse/database.js';
-import { DataProblem, quotedValue } from './data-problem.js';
+import type { FileOptions } from '../../../project/relations.js';
+import type { Column } from '../../../sql/column-type.js';
+import { identifier, type Sql, sql } from '../../../sql/sql.js';
+import type { Session } from '../../../warehouse/database.js';
+import { DataProblem, quotedValue } from '../data-problem.js';
 import { LEADING_LABEL, LONGER_LABEL, TOTAL_SETTINGS } from './extra-rows.js';
 
 // Totals that their label alone does not give away, and that show in their amounts.
@@ -100,7 +100,7 @@ async function totalOfAll(session: Session, table: Sql, columns: readonly Column
     if (others.count < 2 || signs.filter(Boolean).length < 2 || !(hasLabel || Math.abs(best.amount) > others.largest))
       continue;
     return {
-      at: id === first ? 'first row' : 'last row',
+      at: { amount: values[best.place] ?? '', isLast: id !== first },
       row: id === first ? 'first row' : 'last row',
       finding: `${values[best.place]} in column "${best.column.name}" is the sum of the others`,
       condition: sql`rowid = ${id}`,

@@ -1,13 +1,13 @@
-import { named } from '../../sql/select.js';
-import { identifier, raw, type Sql, sql } from '../../sql/sql.js';
-import type { Session } from '../../warehouse/database.js';
-import { asText, type Cells, cell, textsOf } from './cells.js';
+import { named } from '../../../sql/select.js';
+import { identifier, raw, type Sql, sql } from '../../../sql/sql.js';
+import type { Session } from '../../../warehouse/database.js';
+import { asText, type Cells, cell, textsOf } from '../cells.js';
+import { type Typing, typedValue } from '../typing/column-typing.js';
+import { Evidence } from '../typing/evidence.js';
+import { type TextFile, typeColumns } from '../typing/type-columns.js';
 import { checkExtraRows, markedRows } from './extra-rows.js';
 import { EXTRA, guardedRows, guardFor, type Habits, STRAYS } from './guarded-rows.js';
 import { takeInStrays } from './take-in-strays.js';
-import { type Typing, typedValue } from './typing/column-typing.js';
-import { Evidence } from './typing/evidence.js';
-import { type TextFile, typeColumns } from './typing/type-columns.js';
 
 const SAMPLE = identifier('temp', 'main', 'first rows of a file');
 const SAMPLE_CELLS = 100_000;
