@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  // Vite would load graphql's ES build for our code and Node its CommonJS build for Yoga, and their classes differ.
+  // Vite would load graphql's development build for our code and Node its usual one for Yoga, and their classes differ.
   resolve: { alias: [{ find: /^graphql$/, replacement: createRequire(import.meta.url).resolve('graphql') }] },
   test: {
     dir: 'test',

@@ -3,7 +3,7 @@ import { copyFileSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import {
   cli,
@@ -397,7 +397,7 @@ describe('retail', () => {
   });
 });
 
-describe('the documented model of subscription periods', () => {
+describe('the documented model of subscription periods', async () => {
   const section = textOf(ROOT, 'docs/saas.md').split('## From subscription periods')[1];
   const [model, fact, check] = [...section.matchAll(/```\w+\n(.*?)```/gs)].map(([, text]) => text);
 
@@ -419,21 +419,20 @@ describe('the documented model of subscription periods', () => {
 
   // Few dates and amounts, so that periods often touch, overlap, repeat a price or have no length.
   const dayAt = (step) => iso(Date.UTC(2024, step >> 1, step % 2 ? 15 : 1));
-  const periods = fc
-    .sample(
-      fc.record({
-        customer: fc.nat(59),
-        step: fc.nat(23),
-        steps: fc.option(fc.nat(6), { freq: 12 }),
-        cents: fc.constantFrom(0, 1010, 1010, 2020, 9999),
-      }),
-      { seed: 5, numRuns: 400, unbiased: true },
-    )
-    .map(({ step, steps, ...rest }) => ({
-      ...rest,
-      start: dayAt(step),
-      end: steps === null ? '' : dayAt(step + steps),
-    }));
+  const drawn = await fc.sample(
+    fc.record({
+      customer: fc.nat(59),
+      step: fc.nat(23),
+      steps: fc.option(fc.nat(6), { freq: 12 }),
+      cents: fc.constantFrom(0, 1010, 1010, 2020, 9999),
+    }),
+    { seed: 5, numRuns: 400, unbiased: true },
+  );
+  const periods = drawn.map(({ step, steps, ...rest }) => ({
+    ...rest,
+    start: dayAt(step),
+    end: steps === null ? '' : dayAt(step + steps),
+  }));
   const liveOn = (day) => periods.filter(({ start, end, cents }) => cents > 0 && start <= day && (!end || day < end));
 
   test('has the periods in force as its total, and names each change', async () => {

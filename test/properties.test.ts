@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { dayOf, isoDay } from './support/naive-calendar.js';
 import { built, cubeFile, duckdb, graphqlClient, isClose, sales } from './support/projects.js';

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import { gzipSync, zstdCompressSync } from 'node:zlib';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { built, duckdb, problemsOf, projectWith, quoted, sales, totals, write } from './support/projects.js';
 import { dated, load, loadWithNotes, refusalOf, stored, workbook } from './support/seeds.js';
@@ -97,6 +97,7 @@ describe('a file as people save it gives the clean table', () => {
     ],
     ['a named header line', 't.csv', `a,b,c\n${header}\n${first}\n${second}`, { header_line: 2 }],
     ['gzip', 't.CSV.GZ', gzipSync(`Sales\r\n${header}\r\n${first}\n${second}`)],
+    ['Zstandard', 't.csv.zst', zstdCompressSync(`Sales\r\n${header}\r\n${first}\n${second}`)],
     ['gzipped JSON', 't.json.gz', gzipSync(`\ufeff[${objects}]`)],
     ['UTF-16', 't.csv', Buffer.from(`\ufeff${header}\r\n${first}\r\n${second}`, 'utf16le'), { encoding: 'utf-16le' }],
     [
@@ -173,10 +174,13 @@ test('a Parquet seed keeps its types, and the build keeps its rows when the file
   await expect(project.build()).rejects.toThrow('seeds/sales.parquet:1:1');
 });
 
-test('a gzipped Parquet seed is unpacked', async () => {
+test.each([
+  ['gz', gzipSync],
+  ['zst', zstdCompressSync],
+])('a .parquet.%s seed is unpacked', async (ending, pack) => {
   const path = join(projectWith().directory, 't.parquet');
   await duckdb(`copy (select 1.5::float as x) to ${quoted(path)}`);
-  expect(await load('t.parquet.gz', gzipSync(readFileSync(path)))).toEqual({
+  expect(await load(`t.parquet.${ending}`, pack(readFileSync(path)))).toEqual({
     names: ['x'],
     types: ['FLOAT'],
     rows: [[1.5]],
@@ -236,6 +240,7 @@ test.each([
     gzipSync('a,b\n1,2\n'.repeat(99)).subarray(0, 30),
     /t.csv.gz:1:1 .* cannot be unpacked/,
   ],
+  ['plain text named .zst', 't.csv.zst', 'a,b\n1,2\n', /t.csv.zst:1:1 .* cannot be unpacked/],
   ['a ragged row under gzip', 't.csv.gz', gzipSync('a,b\n1,2\n3\n'), /t.csv.gz:3:1 .* or "ragged_rows: fill"/],
   ['a year that could be last century', 't.csv', 'born\n1/13/55', /2:1 "1\/13\/55" .* century.*"first_year: 1940"/],
   ['three short numbers', 't.csv', 'day\n24/01/13', /"date_order: day_first" or "date_order: year_first"/],
@@ -492,12 +497,14 @@ test('no mix of line ends, titles, blank lines and wrapped cells loses a row', a
     ),
     last: fc.oneof(end, fc.constant('')),
   });
-  const texts = fc
-    .sample(layout, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 60) })
-    .map(({ above, header, note, ends, last }) => {
-      const lines = [...above, header, `1,${note},5`, '2,b,6', '3,c,7', '4,d,8'];
-      return lines.map((line, index) => line + (index === lines.length - 1 ? last : ends[index])).join('');
-    });
+  const layouts = await fc.sample(layout, {
+    seed: Number(process.env.SEED ?? 1),
+    numRuns: Number(process.env.RUNS ?? 60),
+  });
+  const texts = layouts.map(({ above, header, note, ends, last }) => {
+    const lines = [...above, header, `1,${note},5`, '2,b,6', '3,c,7', '4,d,8'];
+    return lines.map((line, index) => line + (index === lines.length - 1 ? last : ends[index])).join('');
+  });
   const project = await built(Object.fromEntries(texts.map((text, index) => [`seeds/s${index}.csv`, text])));
   for (const [index, text] of texts.entries())
     expect([text, (await project.show(`s${index}`)).rows.map(([id, , n]) => [id, n]).join(' ')]).toEqual([

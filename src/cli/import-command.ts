@@ -23,11 +23,8 @@ export function printImport({ files, findings, metrics, metricCount }: ImportRep
 }
 
 function byReason(findings: readonly Finding[]): string[][] {
-  const groups = new Map<string, string[]>();
-  for (const { why, file, line, column, what } of findings) {
-    const lines = groups.get(why) ?? [`  ${why}`];
-    lines.push(`    ${file}:${line}:${column}: ${what}`);
-    groups.set(why, lines);
-  }
-  return [...groups.values()];
+  return [...Map.groupBy(findings, ({ why }) => why)].map(([why, group]) => [
+    `  ${why}`,
+    ...group.map(({ file, line, column, what }) => `    ${file}:${line}:${column}: ${what}`),
+  ]);
 }

@@ -66,10 +66,8 @@ function* rowsOf(
 }
 
 function printSources(sources: readonly Source[]): void {
-  const lines = new Map<string, string[]>();
-  for (const { metric, source, reason } of sources) {
-    const line = `from the ${source === 'cube' ? 'cube' : 'fact rows'}. ${reason}`;
-    lines.set(line, [...(lines.get(line) ?? []), metric]);
-  }
-  for (const [line, metrics] of lines) console.error(`${metrics.join(', ')}: ${line}`);
+  const lineOf = ({ source, reason }: Source): string =>
+    `from the ${source === 'cube' ? 'cube' : 'fact rows'}. ${reason}`;
+  for (const [line, group] of Map.groupBy(sources, lineOf))
+    console.error(`${group.map(({ metric }) => metric).join(', ')}: ${line}`);
 }

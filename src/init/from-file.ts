@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtempDisposable } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { parse, stringify } from 'yaml';
@@ -66,24 +66,20 @@ export async function filesFromData(
 
 /** Loads the file where it lies, with the settings of a project that only names it. */
 async function surveyFile(path: string, files: readonly NewFile[]): Promise<{ survey: Survey; notes: string[] }> {
-  const directory = await mkdtemp(join(tmpdir(), 'metricube-'));
-  try {
-    await writeNewFiles(directory, files);
-    const read = readProject(directory, {});
-    const survey = await inTrial(read, (workshop) =>
-      workshop.database.session(async (session) => {
-        const [seed] = read.project.relations;
-        if (seed) workshop.problems.include(seed.mistakes);
-        if (seed?.kind !== 'file') return undefined;
-        const file = { ...seed, path: locatedAt(seed.place, path), howToSet };
-        const made = await loadFile(workshop, session, file, true);
-        return made && surveyTable(session, qualified(seed.stored));
-      }),
-    );
-    return { survey: survey as Survey, notes: read.problems.notes };
-  } finally {
-    await rm(directory, { recursive: true, force: true });
-  }
+  await using folder = await mkdtempDisposable(join(tmpdir(), 'metricube-'));
+  await writeNewFiles(folder.path, files);
+  const read = readProject(folder.path, {});
+  const survey = await inTrial(read, (workshop) =>
+    workshop.database.session(async (session) => {
+      const [seed] = read.project.relations;
+      if (seed) workshop.problems.include(seed.mistakes);
+      if (seed?.kind !== 'file') return undefined;
+      const file = { ...seed, path: locatedAt(seed.place, path), howToSet };
+      const made = await loadFile(workshop, session, file, true);
+      return made && surveyTable(session, qualified(seed.stored));
+    }),
+  );
+  return { survey: survey as Survey, notes: read.problems.notes };
 }
 
 function howToSet(settings: readonly string[]): string {

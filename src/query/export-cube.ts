@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtempDisposable, rename } from 'node:fs/promises';
 import { dirname, extname, join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { plain } from '../sql/select.js';
@@ -29,15 +29,11 @@ export async function exportCube({ database }: OpenBuild, path: string): Promise
       'The name must end in .csv or .parquet.',
     );
   await mkdir(dirname(path), { recursive: true });
-  const folder = await mkdtemp(join(dirname(path), '.metricube-'));
-  try {
-    const draft = join(folder, 'export');
-    const rowCount = await database.run(
-      sql`copy (select ${format.columns} from metrics_cube) to ${draft} (${format.options})`,
-    );
-    await rename(draft, path);
-    return rowCount;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  await using folder = await mkdtempDisposable(join(dirname(path), '.metricube-'));
+  const draft = join(folder.path, 'export');
+  const rowCount = await database.run(
+    sql`copy (select ${format.columns} from metrics_cube) to ${draft} (${format.options})`,
+  );
+  await rename(draft, path);
+  return rowCount;
 }

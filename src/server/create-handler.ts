@@ -3,6 +3,7 @@ import { createYoga } from 'graphql-yoga';
 import type { LatestBuild } from '../query/latest-build.js';
 import { exampleQueries } from './example-queries.js';
 import { useLatestBuild } from './execute.js';
+import { graphiqlPage } from './graphiql-page.js';
 import { useFieldLimit } from './limit-fields.js';
 import { maskError } from './mask-error.js';
 import { schema } from './schema.js';
@@ -21,8 +22,6 @@ export function createHandler(latest: LatestBuild): RequestListener {
     logging: false,
     maxRequestBodySize: MOST_BODY_BYTES,
     maskedErrors: { maskError },
-    graphiql: () => latest.use(({ catalog }) => ({ title: 'Metricube', defaultQuery: exampleQueries(catalog) })),
-    // Yoga's own page loads from a CDN. This one is 9 MB, so it is read only when a browser asks.
-    renderGraphiQL: async (options) => (await import('@graphql-yoga/render-graphiql')).renderGraphiQL(options),
+    renderGraphiQL: () => latest.use(({ catalog }) => graphiqlPage(exampleQueries(catalog))),
   });
 }

@@ -38,7 +38,7 @@ test.each(Object.keys(SOURCES))(
     onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
     cpSync(join(ROOT, 'test/cases/outer-join'), folder, { recursive: true });
     writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }');
-    run(folder, 'npm', 'install', SOURCES[source](folder), '@types/node@20');
+    run(folder, 'npm', 'install', SOURCES[source](folder), '@types/node@26');
 
     const bin = join(folder, 'node_modules/.bin/metricube');
     expect(run(folder, bin, 'build')).toContain('Built 7 metrics');

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { dayOf, isoDay } from './naive-calendar.js';
 import { naiveEvaluator, WINDOWS } from './naive-evaluator.js';
 
@@ -252,6 +252,8 @@ export const anyProject = fc
         week_start: WEEKDAYS[calendar.weekStart],
         fiscal_year_start: calendar.fiscalStart,
       },
+      // One of the plans is named Total.
+      'seeds/seeds.yml': { seeds: FACTS.map((name) => ({ name: `raw_${name}`, config: { total_rows: 'keep' } })) },
       'seeds/places.csv': isVersioned ? PLACES : 'place,region\n1,north\n2,south',
       'metrics/all.yml': definitions((name) =>
         name === 'sales' ? { grains, slices } : { slices: [...slices, ['plan']] },

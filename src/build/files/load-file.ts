@@ -1,4 +1,4 @@
-import { chmod, constants, copyFile, mkdtemp, rm, stat } from 'node:fs/promises';
+import { chmod, constants, copyFile, mkdtempDisposable, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DataFile } from '../../project/relations.js';
 import { qualified, raw, type Sql, sql } from '../../sql/sql.js';
@@ -9,9 +9,9 @@ import type { Cells } from './cells.js';
 import { loadLines } from './load-lines.js';
 import { loadText } from './load-text.js';
 import { type CsvFile, csvCells, engineCsvCells, readCsvFile } from './reading/csv-cells.js';
-import { type FileSet, type FoundFile, findFiles } from './reading/file-set.js';
+import { type FileSet, type FoundFile, findFiles, isRemote } from './reading/file-set.js';
 import { jsonCells } from './reading/json-cells.js';
-import { isOutOfReach, plainCopies } from './reading/plain-copies.js';
+import { plainCopies } from './reading/plain-copies.js';
 import { reportFailure } from './report-failure.js';
 
 /** Makes a seed or source readable under its name. Undefined where a problem was reported. */
@@ -23,22 +23,22 @@ export async function loadFile(
 ): Promise<Made | undefined> {
   const { problems } = workshop;
   // Beside the build, since the system's own folder for such files may be held in memory.
-  const scratch = await mkdtemp(join(workshop.folder, 'copies-'));
+  await using scratch = await mkdtempDisposable(join(workshop.folder, 'copies-'));
   // Each step may read copies of the files of the one before, and a problem names the last that have its path.
   const known: FoundFile[][] = [];
   try {
     const found = await findFiles(workshop, session, file);
     known.unshift([...found.files]);
-    const set = await plainCopies(found, file, scratch);
+    const set = await plainCopies(found, file, scratch.path);
     known.unshift([...set.files]);
     const rows = typedRows(file, set);
     if (!rows && file.format !== 'lines')
-      return await loadText(problems, session, file, await readCells(session, file, set, scratch, known));
+      return await loadText(problems, session, file, await readCells(session, file, set, scratch.path, known));
     const [declared] = file.options.columnTypes ?? [];
     if (declared)
       return problems.add(declared.column.placeOf(), 'This file has its own types.', 'Cast the column in a model.');
     if (!rows) return await loadLines(session, file, set);
-    if (file.isPlain && file.format === 'parquet' && !isOutOfReach(set.files[0]))
+    if (file.isPlain && file.format === 'parquet' && !isRemote(set.files[0]))
       return await copyParquet(workshop, session, file, set.files[0].path);
     // Parquet is read in place, since a model may need just one partition of many. Text is read once, and so checked.
     if (file.format === 'parquet' && !asTable && set === found)
@@ -46,8 +46,6 @@ export async function loadFile(
     return { rowCount: await session.run(sql`create table ${qualified(file.stored)} as from ${rows}`) };
   } catch (error) {
     return await reportFailure(workshop, file, known, error);
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
   }
 }
 
@@ -60,7 +58,7 @@ async function readCells(
 ): Promise<Cells> {
   const { format, options } = file;
   if (format === 'json') return jsonCells(session, file, set);
-  if (set.files.some(isOutOfReach)) return engineCsvCells(session, set, options);
+  if (set.files.some(isRemote)) return engineCsvCells(session, set, options);
   if (format === 'xlsx') {
     const { copySheets, workbookCells } = await import('./reading/workbook-cells.js');
     const copies = await copySheets(set.files, options, scratch);

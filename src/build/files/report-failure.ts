@@ -5,7 +5,7 @@ import { asSqlError, SqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
 import { DataProblem, locateInFile } from './data-problem.js';
 import type { FoundFile } from './reading/file-set.js';
-import { isOutOfReach } from './reading/plain-copies.js';
+import { isRemote } from './reading/file-set.js';
 
 /** Turns what stopped the loading of a file into a problem. `known` has its files and their copies, the latest first. */
 export async function reportFailure(
@@ -35,7 +35,7 @@ export async function reportFailure(
 async function locate({ at, path }: DataProblem, files: readonly FoundFile[]): Promise<Position | undefined> {
   const isWholeFile = 'line' in at && at.line === 0;
   for (const it of isWholeFile ? [] : 'isLast' in at && at.isLast ? files.slice(-1) : files) {
-    const found = !isOutOfReach(it) && (await locateInFile(it.path, at));
+    const found = !isRemote(it) && (await locateInFile(it.path, at));
     if (found) return { ...found, file: it.name };
   }
   return path && files[0] ? positionOf(startOfFile(files[0].name)) : undefined;

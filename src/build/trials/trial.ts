@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtempDisposable } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inNewWorkshop } from '../last-models.js';
@@ -10,12 +10,8 @@ export async function inTrialFolder<Result>(
   read: Omit<WorkshopParts, 'folder'>,
   work: (parts: WorkshopParts) => Promise<Result>,
 ): Promise<Result> {
-  const folder = await mkdtemp(join(tmpdir(), 'metricube-'));
-  try {
-    return await work({ ...read, folder });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  await using folder = await mkdtempDisposable(join(tmpdir(), 'metricube-'));
+  return await work({ ...read, folder: folder.path });
 }
 
 /** The same in a workshop. Throws the project's problems at its end. */

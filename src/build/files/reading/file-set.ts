@@ -34,6 +34,7 @@ function partitionsIn(path: string): Map<string, string | null> {
   );
 }
 
+/** Only the engine can open these. */
 export function isRemote({ path }: FoundFile): boolean {
   return /^\w+:\/\//.test(path);
 }

@@ -9,7 +9,7 @@ import { asSqlError } from '../../../warehouse/sql-error.js';
 import { type Cells, cell, MOST_COLUMNS } from '../cells.js';
 import { DataProblem, quotedValue } from '../data-problem.js';
 import type { FileSet } from './file-set.js';
-import { isOutOfReach } from './plain-copies.js';
+import { isRemote } from './file-set.js';
 import { inFile } from './read-failure.js';
 
 interface Key {
@@ -34,8 +34,7 @@ export async function jsonCells(
   const objects = objectsIn(set, records);
   const keys = await keysOf(session, objects).catch(async (error) => {
     const { message } = asSqlError(error);
-    for (const it of set.files)
-      if (!isOutOfReach(it) && message.includes(it.path)) await inFile(it, checkSyntax(it.path));
+    for (const it of set.files) if (!isRemote(it) && message.includes(it.path)) await inFile(it, checkSyntax(it.path));
     if (!message.includes('maximum_object_size')) throw error;
     const remedy = records
       ? { hint: 'Save the rows as JSON Lines.' }
@@ -94,7 +93,7 @@ function objectsIn(set: FileSet, records: string | undefined): Sql {
 
 /** Otherwise its one object is a row. */
 async function isOneDocument({ isPlain, path }: DataFile, { files: [file] }: FileSet): Promise<boolean> {
-  if (!isPlain || isOutOfReach(file) || /\.(jsonl|ndjson)\b/i.test(path.text)) return false;
+  if (!isPlain || isRemote(file) || /\.(jsonl|ndjson)\b/i.test(path.text)) return false;
   return /^\s*\{/.test(await readFile(file.path, 'utf8'));
 }
 

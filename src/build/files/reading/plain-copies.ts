@@ -3,43 +3,40 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { createGunzip } from 'node:zlib';
+import { createGunzip, createZstdDecompress } from 'node:zlib';
 import type { DataFile } from '../../../project/relations.js';
+import { COMPRESSED } from '../../../project/source-files.js';
 import { sql } from '../../../sql/sql.js';
 import { literalPath } from '../../../warehouse/file-readers.js';
 import { DataProblem } from '../data-problem.js';
 import { type FileSet, type FoundFile, fileSet, isRemote } from './file-set.js';
 import { inFile } from './read-failure.js';
 
-const GZIPPED = /\.gz$/i;
 const CHUNK = 1 << 20;
 
-/** Only the engine can open these. */
-export function isOutOfReach(file: FoundFile): boolean {
-  return isRemote(file) || /\.zst$/i.test(file.path);
+function unpacking({ path }: FoundFile): Duplex[] {
+  if (!COMPRESSED.test(path)) return [];
+  return [(/\.gz$/i.test(path) ? createGunzip : createZstdDecompress)({ chunkSize: CHUNK })];
 }
 
 /** The same files unpacked and in UTF-8, as copies in `folder` if any of them needs that. */
 export async function plainCopies(set: FileSet, { format, options }: DataFile, folder: string): Promise<FileSet> {
   const encoding = format === 'parquet' || format === 'xlsx' ? undefined : options.encoding;
-  if (set.files.some(isOutOfReach)) {
+  if (set.files.some(isRemote)) {
     const needs = format === 'xlsx' ? 'A workbook' : encoding && 'A file with an "encoding"';
-    if (needs) throw new DataProblem({ line: 1 }, `${needs} must be on this machine, and plain or gzipped.`);
+    if (needs) throw new DataProblem({ line: 1 }, `${needs} must be on this machine.`);
     return set;
   }
   // The engine unpacks a log as well as we can, but takes no array of JSON after a byte-order mark.
   const needsCopy = ({ path }: FoundFile): boolean =>
-    (format !== 'lines' && GZIPPED.test(path)) || (format === 'json' && startsWithMark(path));
+    (format !== 'lines' && COMPRESSED.test(path)) || (format === 'json' && startsWithMark(path));
   if (!encoding && !set.files.some(needsCopy)) return set;
 
   async function copy(file: FoundFile, index: number): Promise<FoundFile> {
     const partitions = [...file.partitions].map(([key, value]) => `${key}=${encodeURIComponent(value ?? 'NULL')}`);
     const path = join(folder, ...partitions, String(index));
     await mkdir(join(path, '..'), { recursive: true });
-    const steps = [
-      ...(GZIPPED.test(file.path) ? [createGunzip({ chunkSize: CHUNK })] : []),
-      ...(encoding || format === 'json' ? [decoding(encoding ?? 'utf-8')] : []),
-    ];
+    const steps = [...unpacking(file), ...(encoding || format === 'json' ? [decoding(encoding ?? 'utf-8')] : [])];
     await inFile(
       file,
       pipeline([createReadStream(file.path, { highWaterMark: CHUNK }), ...steps, createWriteStream(path)]),
@@ -60,7 +57,6 @@ function startsWithMark(path: string): boolean {
   }
 }
 
-/** Bytes to text. Only when it streams does Node 20 read the euro sign of windows-1252. */
 export function decoding(encoding: string): Duplex {
   return Duplex.from(async function* (chunks: AsyncIterable<Buffer>) {
     const decoder = new TextDecoder(encoding, { fatal: true });

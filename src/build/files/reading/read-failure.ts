@@ -18,7 +18,7 @@ export function inFile<Result>(file: FoundFile, work: Promise<Result>): Promise<
 }
 
 async function explain({ path }: FoundFile, error: NodeJS.ErrnoException): Promise<DataProblem> {
-  if (error.code?.startsWith('Z_'))
+  if (/^(Z|ZSTD)_/.test(error.code ?? ''))
     return new DataProblem({ line: 0 }, `The file cannot be unpacked: ${error.message}.`);
   if (error.code !== 'ERR_ENCODING_INVALID_ENCODED_DATA')
     return new DataProblem({ line: 0 }, describeReadFailure(error));
