@@ -1,22 +1,25 @@
+import { existsSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { resolve } from 'node:path';
 import type { BuildOptions, BuildSummary } from './build/build-project.js';
+import type { ListedBuild, RollbackOptions } from './build/roll-back.js';
 import type { WithDraft } from './build/tests/metric-tests.js';
 import type { Diagnosis } from './build/trials/debug.js';
 import type { Freshness } from './build/trials/freshness.js';
 import type { TestSummary } from './build/trials/test-project.js';
-import type { Dimension, Metric } from './catalog/catalog.js';
 import type { ImportOptions, ImportReport } from './import/import-metricflow.js';
 import type { InitOptions, InitReport } from './init/init-project.js';
-import type { Question, SeriesQuestion } from './planner/question.js';
+import type { Claims } from './policy/access.js';
+import type { TokenOptions } from './policy/mint-token.js';
 import type { ProjectOptions } from './project/dbt/set-up.js';
-import type { Cohort, CohortQuestion } from './query/cohorts.js';
-import type { CubePage, PageOptions } from './query/cube-page.js';
-import type { DrillQuestion, FactRowList } from './query/drill-through.js';
 import type { LatestBuild } from './query/latest-build.js';
-import type { MetricSearch, PublishedCube, ValuesQuestion } from './query/published-cube.js';
 import type { ModelRows, ReadView } from './query/show-model.js';
-import { type TimeSeries, withPlainValues } from './query/time-series.js';
+import { Questions } from './questions.js';
+import type { RunningServer } from './server/listen.js';
+import type { HandlerOptions } from './server/service.js';
+import type { ServeOptions } from './serving.js';
+import type { KeptBuild } from './store/kept-builds.js';
+import { cubePath } from './store/paths.js';
 
 export interface WatchOptions extends BuildOptions {
   onBuild(outcome: BuildSummary | Error): void;
@@ -29,11 +32,13 @@ export function openProject(directory = '.'): Metricube {
 }
 
 /** Each part is imported on first use, so that a command starts no more code than it runs. */
-export class Metricube {
+export class Metricube extends Questions implements AsyncDisposable {
   readonly directory: string;
+  readonly #servers = new Set<{ close(): Promise<void> }>();
   #latest: Promise<LatestBuild> | undefined;
 
   constructor(directory: string) {
+    super(async (work) => (await this.#builds()).use({ caller: { kind: 'owner' } }, work));
     this.directory = directory;
   }
 
@@ -87,44 +92,36 @@ export class Metricube {
   }
 
   async isBuilt(): Promise<boolean> {
-    return (await this.#builds()).exists;
+    return existsSync(cubePath(this.directory));
   }
 
-  /** Metrics over time, from the latest build. */
-  async query(question: SeriesQuestion): Promise<TimeSeries> {
-    return withPlainValues(await this.#use((cube) => cube.timeSeries(question)));
+  /** The builds that are kept, the last to be published first. */
+  async builds(): Promise<ListedBuild[]> {
+    return (await import('./build/roll-back.js')).listBuilds(this.directory);
   }
 
-  /** A page of rows in the schema that all cubes share. */
-  cube(question: Question & PageOptions): Promise<Omit<CubePage, 'totalCount'>> {
-    return this.#use(async (cube) => {
-      const { totalCount: _, ...page } = await cube.cubePage(question, question);
-      return page;
+  /** Publishes a kept build again. */
+  async rollback(options: RollbackOptions = {}): Promise<KeptBuild> {
+    return (await import('./build/roll-back.js')).rollBack(this.directory, options);
+  }
+
+  /** Publishes the build in another folder too, which can then be served without the sources. */
+  async copy(folder: string): Promise<KeptBuild> {
+    return (await import('./build/copy-build.js')).copyBuild(this.directory, resolve(folder));
+  }
+
+  /** The build as `access` shows it to a caller with these claims. */
+  as(claims: Claims): Questions {
+    return new Questions(async (work) => {
+      const access = (await import('./project/read-serving.js')).accessOf(this.directory);
+      return (await this.#builds()).use({ caller: { kind: 'known', access, claims } }, work);
     });
   }
 
-  /** The whole cohort table of a retention metric. */
-  cohorts(question: CohortQuestion): Promise<Cohort[]> {
-    return this.#use((cube) => cube.cohorts(question));
-  }
-
-  /** The rows behind one cell: a list for each base metric that it is made of. */
-  factRows(question: DrillQuestion): Promise<FactRowList[]> {
-    return this.#use((cube) => cube.factRows(question));
-  }
-
-  /** The metrics of the latest build. */
-  metrics(search: MetricSearch = {}): Promise<readonly Metric[]> {
-    return this.#use((cube) => structuredClone(cube.metrics(search)));
-  }
-
-  /** The dimensions that some metrics all have, or without any, those that any metric has. */
-  dimensions(metrics?: readonly string[]): Promise<readonly Dimension[]> {
-    return this.#use((cube) => structuredClone(cube.dimensions(metrics)));
-  }
-
-  dimensionValues(question: ValuesQuestion): Promise<(string | null)[]> {
-    return this.#use((cube) => cube.dimensionValues(question));
+  /** A token that the server takes, signed with the secret of `access`. */
+  async token(claims: Claims = {}, options: TokenOptions = {}): Promise<string> {
+    const access = (await import('./project/read-serving.js')).accessOf(this.directory);
+    return (await import('./policy/mint-token.js')).mintToken(access, claims, options);
   }
 
   /** The rows of a built model, seed or source: all of them, unless there is a limit. */
@@ -135,39 +132,40 @@ export class Metricube {
     const { showModel } = await import('./query/show-model.js');
     const readView: ReadView = async (...view) =>
       (await import('./build/trials/read-view.js')).readView(this.directory, options, ...view);
-    return this.#use(({ build }) => showModel(build, model, limit, readView));
+    return this.use(({ files }, budget) => showModel(files, model, limit, readView, budget));
   }
 
-  /** Writes the whole cube to a .csv or .parquet file, and resolves to the number of rows. */
-  async export(path: string): Promise<number> {
-    const { exportCube } = await import('./query/export-cube.js');
-    return this.#use(({ build }) => exportCube(build, resolve(path)));
+  /** A Node request listener with all that `serve` answers, under the same access rules and limits. */
+  async handler(options: HandlerOptions = {}): Promise<RequestListener> {
+    const service = await (await import('./serving.js')).openService(this.directory, options);
+    this.#servers.add(service);
+    return service.listener;
   }
 
-  /** A Node request listener for /graphql, which follows new builds. It does not check who is calling. */
-  async handler(): Promise<RequestListener> {
-    const [{ createHandler }] = await Promise.all([import('./server/create-handler.js'), this.#use(() => {})]);
-    return createHandler(await this.#builds());
+  async serve(options: ServeOptions = {}): Promise<RunningServer> {
+    const server = await (await import('./serving.js')).serve(this.directory, options);
+    this.#servers.add(server);
+    return server;
   }
 
-  /** Releases the build's file. */
+  /** Stops its servers, and releases the build's files. */
   async close(): Promise<void> {
-    await (await this.#latest)?.close();
+    const open = [...this.#servers, await this.#latest];
+    this.#servers.clear();
+    await Promise.all(open.map((it) => it?.close()));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   readonly #withDraft: WithDraft = async (path, work) => {
-    const cube = await (await import('./query/published-cube.js')).PublishedCube.open(this.directory, path);
-    return work(async (question) => withPlainValues(await cube.timeSeries(question))).finally(() =>
-      cube.build.database.close(),
-    );
+    const { withDraft } = await import('./query/shared-build.js');
+    return withDraft(this.directory, path, (use) => work((question) => new Questions(use).query(question)));
   };
 
   #builds(): Promise<LatestBuild> {
     this.#latest ??= import('./query/latest-build.js').then(({ LatestBuild }) => new LatestBuild(this.directory));
     return this.#latest;
-  }
-
-  async #use<Result>(work: (cube: PublishedCube) => Result | Promise<Result>): Promise<Result> {
-    return (await this.#builds()).use(work);
   }
 }

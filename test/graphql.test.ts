@@ -1,8 +1,8 @@
 import { buildClientSchema, getIntrospectionQuery, parse, printSchema } from 'graphql';
 import supertest from 'supertest';
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { schema } from '../src/server/schema.js';
-import { Database } from '../src/warehouse/database.js';
+import { schema } from '../src/server/graphql/schema.js';
+import { Database, Session } from '../src/warehouse/database.js';
 import { built, graphqlClient, saasProject, sales } from './support/projects.js';
 
 const files = sales(
@@ -255,42 +255,16 @@ describe('a bad request gets a code and a cause', () => {
   });
 
   test('a failure inside shows no SQL, path or stack', async () => {
-    const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
-    vi.spyOn(Database.prototype, 'rows').mockRejectedValue(new Error('select secret from /srv/cube.duckdb'));
-    const reply = await ask('{ cube(metrics: "mean") { nodes { metric_value } } }');
+    const logged = [];
+    const askLogged = await graphqlClient(project, { logTo: { write: (line) => logged.push(JSON.parse(line)) } });
+    vi.spyOn(Session.prototype, 'rows').mockRejectedValue(new Error('select secret from /srv/cube.duckdb'));
+    const reply = await askLogged('{ cube(metrics: "mean") { nodes { metric_value } } }');
     expect(reply.errors).toMatchObject([
       { message: 'Unexpected error.', extensions: { code: 'INTERNAL_SERVER_ERROR' } },
     ]);
-    expect([JSON.stringify(reply).includes('secret'), logged.mock.calls.length]).toEqual([false, 1]);
+    expect(JSON.stringify(reply)).not.toContain('secret');
+    expect(logged).toMatchObject([{ level: 'error', requestId: expect.any(String), err: { message: /secret/ } }]);
   });
-
-  test('fragments that multiply', async () => {
-    const fragments = Array.from(
-      { length: 13 },
-      (_, n) => `fragment F${n} on Metric { a: inputs { ...F${n + 1} } b: inputs { ...F${n + 1} } }`,
-    );
-    const { errors } = await ask(`{ metrics { ...F0 } } ${fragments.join(' ')} fragment F13 on Metric { name }`);
-    expect(errors).toMatchObject([{ extensions: { code: 'TOO_LARGE' } }]);
-  });
-
-  test('a body over the limit', async () => {
-    const reply = await supertest(await project.handler())
-      .post('/graphql')
-      .send({ query: `{ __typename }${' '.repeat(1_000_000)}` });
-    expect(reply.status).toBe(413);
-  });
-});
-
-test('no CORS headers are sent', async () => {
-  const server = supertest(await project.handler());
-  const replies = [
-    await server.post('/graphql').set('origin', 'http://example.test').send({ query: '{ __typename }' }),
-    await server.options('/graphql').set('origin', 'http://example.test').set('access-control-request-method', 'POST'),
-  ];
-  expect(replies[0].status).toBe(200);
-  expect(
-    replies.flatMap(({ headers }) => Object.keys(headers)).filter((it) => it.startsWith('access-control')),
-  ).toEqual([]);
 });
 
 describe('on the SaaS project', () => {

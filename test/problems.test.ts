@@ -137,7 +137,7 @@ test.each([
   [{ 'metricube.yml': 'week_start: sundy' }, 'Did you mean "sunday"?'],
   [{ 'metricube.yml': 'fiscal_year_start: 13' }, 'from 1 to 12'],
   [{ 'metricube.yml': '', 'metricube.yaml': '' }, 'Keep only one'],
-  [{ 'metricube.yml': 'access: { jwt: {} }' }, '"access" is not supported yet'],
+  [{ 'metricube.yml': 'access: { jwt: {} }' }, '"jwt" takes either "secret_env" or "jwks_url"'],
   [sales(CSV, { a: { agg: 'percentile', expr: 'amount', percentile: 90 } }), 'a number from 0 to 1'],
   [sales(CSV, { a: { agg: 'percentile', expr: 'amount' } }), 'needs "percentile"'],
   [sales(CSV, { a: { agg: 'median', expr: 'amount', percentile: 0.9 } }), 'goes only with'],

@@ -1,6 +1,6 @@
 import { isEnumType, isIntrospectionType, isSpecifiedScalarType } from 'graphql';
 import { expect, test } from 'vitest';
-import { schema, schemaFile } from '../src/server/schema.js';
+import { schema, schemaFile } from '../src/server/graphql/schema.js';
 
 test('schema.graphql is the served schema (to update it: npm run schema)', async () => {
   await expect(schemaFile()).toMatchFileSnapshot('../schema.graphql');

@@ -1,15 +1,17 @@
 import { realpathSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
+import { workPath } from '../store/paths.js';
 import { Database } from '../warehouse/database.js';
 
 /** The system's file locks do not tell apart two holders in one process. */
 const heldHere = new Set<string>();
 
-/** Runs one build at a time in a folder. DuckDB locks a file that it opens, and that lock dies with its process. */
-export async function withBuildLock<Result>(folder: string, work: () => Promise<Result>): Promise<Result> {
-  const path = join(realpathSync(folder), 'lock.duckdb');
+/** Runs one build at a time in a project. DuckDB locks a file that it opens, and that lock dies with its process. */
+export async function withBuildLock<Result>(directory: string, work: () => Promise<Result>): Promise<Result> {
+  await mkdir(workPath(directory), { recursive: true });
+  const path = join(realpathSync(workPath(directory)), 'lock.duckdb');
   const busy = new MetricubeError(
     'BUILD_RUNNING',
     'Another build of this project is running.',

@@ -3,19 +3,19 @@ import { mkdir, rm, stat } from 'node:fs/promises';
 import { resolveCatalog } from '../catalog/resolve-catalog.js';
 import { resolveMetricTests } from '../catalog/resolve-metric-tests.js';
 import type { FactSpan, Manifest } from '../store/manifest.js';
-import { buildPath, cubePath, workPath } from '../store/paths.js';
+import { buildPath, cubeIn, cubePath } from '../store/paths.js';
 import { withBuildLock } from './build-lock.js';
 import { Exports } from './exports.js';
-import { inNewWorkshop, keepModels } from './last-models.js';
+import { inNewWorkshop, keepModels, modelsPathIn } from './last-models.js';
 import { buildRelations } from './models/build-relations.js';
 import { isPartial, planBuild, type Selection } from './models/plan-run.js';
 import { runHooks } from './models/render-node.js';
 import { type RunOptions, readProject } from './prepare-project.js';
-import { publish, removeOlderBuilds } from './publish.js';
+import { keepBuild, publish, removeOtherBuilds } from './publish.js';
 import type { TestResult } from './tests/data-tests.js';
 import { runMetricTests, type WithDraft } from './tests/metric-tests.js';
 import type { WorkshopParts } from './workshop.js';
-import { draftCubeIn, writeCube } from './write-cube.js';
+import { writeCube } from './write-cube.js';
 
 export interface BuildOptions extends RunOptions, Selection {}
 
@@ -44,8 +44,9 @@ export async function buildProject(
 ): Promise<BuildSummary> {
   const start = performance.now();
   const read = readProject(directory, options);
-  await mkdir(workPath(directory), { recursive: true });
-  return withBuildLock(workPath(directory), async () => {
+  return withBuildLock(directory, async () => {
+    // Builds that were killed must not fill the disk.
+    await removeOtherBuilds(directory);
     const id = `${new Date().toISOString().replace(/\W|\d{3}(?=Z)/g, '')}-${randomBytes(3).toString('hex')}`;
     const parts = { ...read, folder: buildPath(directory, id) };
     const [exports, path] = [new Exports(directory), cubePath(directory)];
@@ -53,14 +54,17 @@ export async function buildProject(
     try {
       await mkdir(parts.folder, { recursive: true });
       draft = await writeDraft(parts, options, exports, withDraft);
+      const { target } = read.project.setUp.profile;
+      const kept = { id, builtAt: draft.manifest.builtAt, target, hasHistory: draft.hasHistory };
+      await keepBuild(directory, kept);
       // History goes first: a build that is cut short here has only read some rows early.
-      await keepModels(parts, draft.hasHistory);
-      await publish(draftCubeIn(parts.folder), path);
+      await keepModels(directory, kept, modelsPathIn(parts));
+      await publish(directory, id);
     } catch (error) {
       await Promise.all([rm(parts.folder, { recursive: true, force: true }), exports.discard()]);
       throw error;
     }
-    await removeOlderBuilds(parts.folder);
+    await removeOtherBuilds(directory, read.project.settings.keepBuilds);
     return {
       id,
       path,
@@ -113,7 +117,7 @@ async function writeDraft(
     };
   });
   if (metricTests.length === 0) return draft;
-  const results = await withDraft(draftCubeIn(parts.folder), (ask) => runMetricTests(parts, metricTests, ask));
+  const results = await withDraft(cubeIn(parts.folder), (ask) => runMetricTests(parts, metricTests, ask));
   problems.throwIfAny();
   return { ...draft, tests: [...draft.tests, ...results] };
 }

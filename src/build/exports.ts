@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Export } from '../project/dbt/materialization.js';
 import type { Relation } from '../project/relations.js';
 import { identifier, qualified, raw, sql } from '../sql/sql.js';
 import { workPath } from '../store/paths.js';
+import { replaceWithText } from '../store/replace-file.js';
 import { asSqlError } from '../warehouse/sql-error.js';
 import type { Workshop } from './workshop.js';
 
@@ -50,15 +51,19 @@ export class Exports {
   async commit(): Promise<string[]> {
     if (this.#drafts.size === 0) return [];
     const written = this.#written();
+    // Both are listed ahead, so that whichever a killed build leaves in place is still known as ours.
+    for (const path of this.#drafts.keys())
+      written[relative(this.#directory, path)] = [path, draftOf(path)].map(fingerprintOf);
+    await replaceWithText(this.#ledger, JSON.stringify(written));
     for (const path of this.#drafts.keys()) {
-      // One file replaces another in one step. A folder cannot.
-      if ([path, draftOf(path)].some((it) => statSync(it, { throwIfNoEntry: false })?.isDirectory()))
-        await rm(path, { recursive: true, force: true });
+      // One file replaces another in one step. A folder has to make way first.
+      const aside = `${draftOf(path)}.old`;
+      await rm(aside, { recursive: true, force: true });
+      const isFolder = [path, draftOf(path)].some((it) => statSync(it, { throwIfNoEntry: false })?.isDirectory());
+      if (isFolder && existsSync(path)) await rename(path, aside);
       await rename(draftOf(path), path);
-      written[relative(this.#directory, path)] = fingerprintOf(path);
+      await rm(aside, { recursive: true, force: true });
     }
-    await writeFile(draftOf(this.#ledger), JSON.stringify(written));
-    await rename(draftOf(this.#ledger), this.#ledger);
     return [...this.#drafts.keys()];
   }
 
@@ -79,7 +84,9 @@ export class Exports {
     const isRemote = /^\w+:\/\//.test(wanted);
     if (
       !isRemote &&
-      [fingerprintOf(undefined), this.#written()[relative(this.#directory, path)]].includes(fingerprintOf(path))
+      [fingerprintOf(undefined), ...(this.#written()[relative(this.#directory, path)] ?? [])].includes(
+        fingerprintOf(path),
+      )
     )
       return path;
     const cause = isRemote
@@ -92,7 +99,7 @@ export class Exports {
     return fallback;
   }
 
-  #written(): Record<string, string> {
+  #written(): Record<string, string[]> {
     return existsSync(this.#ledger) ? JSON.parse(readFileSync(this.#ledger, 'utf8')) : {};
   }
 }

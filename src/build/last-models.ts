@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { constants, copyFile, link, mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { constants, copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
+import type { KeptBuild } from '../store/kept-builds.js';
 import { historyPath, lastModelsPath, modelsFileOf } from '../store/paths.js';
+import { replaceWithFile } from '../store/replace-file.js';
 import { SqlError } from '../warehouse/sql-error.js';
 import { Inventory } from './models/inventory.js';
-import { flush } from './publish.js';
 import { inWorkshop, type Workshop, type WorkshopParts } from './workshop.js';
 
 export function modelsPathIn({ folder, project }: WorkshopParts): string {
@@ -42,19 +43,12 @@ export async function inNewWorkshop<Result>(
   });
 }
 
-/** Makes a finished file of models the one that the next build starts from. A second name for it takes no room. */
-export async function keepModels(parts: WorkshopParts, hasHistory: boolean): Promise<void> {
-  const paths = [historyPath, lastModelsPath].map((pathOf) =>
-    pathOf(parts.directory, parts.project.setUp.profile.target),
-  );
+/** Makes a finished file of models the one that the next build starts from. */
+export async function keepModels(directory: string, { target, hasHistory }: KeptBuild, models: string): Promise<void> {
+  const paths = [historyPath(directory, target), lastModelsPath(directory, target)];
   const [path = '', other = ''] = hasHistory ? paths : paths.reverse();
-  const draft = `${path}.draft`;
   await mkdir(dirname(path), { recursive: true });
   if (hasHistory) await writeFile(join(dirname(path), '.gitignore'), '*\n');
-  await rm(draft, { force: true });
-  // target/ may be on another disk.
-  await link(modelsPathIn(parts), draft).catch(() => copyFile(modelsPathIn(parts), draft));
-  await flush([draft]);
-  await rename(draft, path);
+  await replaceWithFile(path, models);
   await rm(other, { force: true });
 }

@@ -6,7 +6,8 @@ import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { Problems } from '../diagnostics/problems.js';
 import { DBT_PROJECT } from '../project/dbt/dbt-project.js';
 import type { ProjectOptions } from '../project/dbt/set-up.js';
-import { loadProject, SETTINGS_FILES } from '../project/load-project.js';
+import { loadProject } from '../project/load-project.js';
+import { SETTINGS_FILES } from '../project/settings.js';
 
 /** An editor or a checkout writes several files in a row. */
 const QUIET_MILLISECONDS = 100;

@@ -1,15 +1,16 @@
 import { basename, join } from 'node:path';
 import type { Catalog } from '../catalog/catalog.js';
+import { compileFilterDays, FILTER_DAYS } from '../compiler/access/filter-days.js';
 import { EVERYTHING, type Tables } from '../compiler/schema.js';
 import { planLayout } from '../planner/plan-layout.js';
 import { identifier, qualified, sql } from '../sql/sql.js';
-import { FORMAT_VERSION, MANIFEST, type Manifest, printManifest, STORE } from '../store/manifest.js';
-import { modelsFileOf } from '../store/paths.js';
+import { FORMAT_VERSION, MANIFEST, type Manifest, printManifest, STORE, VERSION } from '../store/manifest.js';
+import { cubeIn, modelsFileOf } from '../store/paths.js';
+import { flush } from '../store/replace-file.js';
 import { buildCube } from './build-cube.js';
 import { storedForm } from './facts/stored-form.js';
 import type { RunResult } from './models/build-relations.js';
 import { prepareFacts } from './prepare-project.js';
-import { flush } from './publish.js';
 import { SCRATCH, type Workshop } from './workshop.js';
 import { writeViews } from './write-views.js';
 
@@ -19,11 +20,6 @@ const TABLES: Tables = {
   scratch: (name) => identifier(SCRATCH, 'main', name),
   model: qualified,
 };
-
-/** No database's name has a dot, so no file of models has this name. */
-export function draftCubeIn(folder: string): string {
-  return join(folder, 'cube.draft.duckdb');
-}
 
 /**
  * Writes the cube of built models into the workshop's folder, whose name is the build's id.
@@ -37,7 +33,7 @@ export async function writeCube(
   const { database, folder, project } = workshop;
   const { facts, rows } = await prepareFacts(workshop, catalog, built);
   await database.run(sql`
-    attach ${draftCubeIn(folder)} as ${identifier(CUBE)} (storage_version 'v1.0.0', recovery_mode 'no_wal_writes');
+    attach ${cubeIn(folder)} as ${identifier(CUBE)} (storage_version 'v1.0.0', recovery_mode 'no_wal_writes');
     create schema ${identifier(CUBE, STORE)}`);
   const schema = { catalog, layout: planLayout(catalog), rows, tables: TABLES, scope: EVERYTHING };
   const relations = [...built.values()];
@@ -45,8 +41,13 @@ export async function writeCube(
   const copies = relations.flatMap(({ file }) => (file ? join(folder, file) : []));
   const [spans] = await Promise.all([buildCube(workshop, schema, facts), flush(copies)]);
   await writeViews(database, CUBE, schema);
+  const rules = project.settings.access?.rules;
+  const daysBy = [...(rules?.rowFilters.keys() ?? [])];
+  const days = daysBy.length > 0 && spans.length > 0 ? compileFilterDays(schema, daysBy) : undefined;
+  if (days) await database.run(sql`create table ${TABLES.kept(FILTER_DAYS)} as ${days}`);
   const manifest: Manifest = {
     format: FORMAT_VERSION,
+    writtenBy: VERSION,
     id: basename(folder),
     builtAt: new Date().toISOString(),
     modelsFile: modelsFileOf(project.setUp.profile.database),
@@ -57,6 +58,8 @@ export async function writeCube(
     rows: rows.map(storedForm),
     spans,
     relations,
+    rules,
+    daysBy: days && daysBy,
   };
   // Closing would also write everything out, but would say nothing if the disk were full.
   await database.run(sql`

@@ -51,5 +51,5 @@ export function extendCatalog(catalog: Catalog, formulas: readonly AdHocFormula[
       `In formula "${first.file}", at character ${first.column}: ${first.message}`,
       first.hint,
     );
-  return new Catalog(catalog.facts, [...resolved.values()], catalog.calendar);
+  return new Catalog(catalog.facts, [...resolved.values()], catalog.calendar, catalog.refusals);
 }

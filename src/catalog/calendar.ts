@@ -1,6 +1,6 @@
 import type { Problems } from '../diagnostics/problems.js';
+import { oneOf, wholeNumber } from '../project/choices.js';
 import type { Settings } from '../project/settings.js';
-import { oneOf, wholeNumber } from './choices.js';
 
 export interface Calendar {
   readonly timezone: string;

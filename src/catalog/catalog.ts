@@ -43,7 +43,10 @@ interface Reach {
   readonly builtSlicings: readonly Slicing[];
 }
 
-export interface Fact extends Dimension, Reach {}
+export interface Fact extends Dimension, Reach {
+  /** Set for a caller who sees only some rows, with the dimensions that then have just one value. */
+  readonly rowFilter?: { readonly pinned: readonly string[] };
+}
 
 interface MetricBasics extends Dimension, Reach {
   readonly format: string | null;
@@ -132,10 +135,18 @@ export class Catalog {
   readonly facts: readonly Fact[];
   readonly metrics: readonly Metric[];
   readonly calendar: Calendar;
+  /** Why a caller cannot have each of some metrics, which are no secret. */
+  readonly refusals: ReadonlyMap<string, string>;
   readonly #facts: ReadonlyMap<string, Fact>;
   readonly #metrics: ReadonlyMap<string, Metric>;
 
-  constructor(facts: readonly Fact[], metrics: readonly Metric[], calendar: Calendar) {
+  constructor(
+    facts: readonly Fact[],
+    metrics: readonly Metric[],
+    calendar: Calendar,
+    refusals: Catalog['refusals'] = new Map(),
+  ) {
+    this.refusals = refusals;
     this.calendar = calendar;
     this.facts = facts;
     this.metrics = metrics;
@@ -152,6 +163,8 @@ export class Catalog {
   metric(name: string): Metric {
     const metric = this.#metrics.get(name);
     if (metric) return metric;
+    const refusal = this.refusals.get(name);
+    if (refusal) throw new MetricubeError('FORBIDDEN', refusal);
     throw new MetricubeError('UNKNOWN_METRIC', `Unknown metric "${name}".`, suggest(name, this.#metrics.keys()));
   }
 

@@ -1,7 +1,7 @@
 import type { Problems } from '../diagnostics/problems.js';
+import { oneOf } from '../project/choices.js';
 import type { MetricDefinition } from '../project/definitions.js';
 import { AGGREGATES, type Aggregate, type BaseMetric, type Fact, mergesDays } from './catalog.js';
-import { oneOf } from './choices.js';
 import { GRAINS } from './grain.js';
 import { describe } from './names.js';
 import { resolveRetentionValue, resolveSelection } from './resolve-selection.js';

@@ -3,6 +3,7 @@ import type { Problems } from '../diagnostics/problems.js';
 import type { Project } from '../project/load-project.js';
 import { resolveCalendar } from './calendar.js';
 import { Catalog, type Fact, type Metric } from './catalog.js';
+import { checkRuleNames, noteRules } from './check-rules.js';
 import { indexByName } from './names.js';
 import { resolveBase } from './resolve-base.js';
 import { resolveFact } from './resolve-fact.js';
@@ -36,9 +37,14 @@ export function resolveCatalog(project: Project, problems: Problems): Catalog {
     if (metric) resolved.set(name, metric);
   }
   resolveFormulas(definitions, resolved, project.isComplete, problems);
-  return new Catalog(
+  const catalog = new Catalog(
     [...facts.values()],
     [...definitions.keys()].flatMap((name) => resolved.get(name) ?? []),
     resolveCalendar(project.settings, problems),
   );
+  const { access } = project.settings;
+  // A metric with a mistake is not in the catalog, and its rule is not to blame for that.
+  if (access && problems.count === 0) checkRuleNames(access, catalog, problems);
+  if (access && problems.count === 0) noteRules(access, catalog, problems);
+  return catalog;
 }

@@ -1,8 +1,8 @@
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Problems } from '../diagnostics/problems.js';
+import { oneOf } from '../project/choices.js';
 import type { FactDefinition } from '../project/definitions.js';
 import { dimensionsOf, type Fact, slicingOf, TOTAL } from './catalog.js';
-import { oneOf } from './choices.js';
 import { GRAINS } from './grain.js';
 import { describe, indexByName } from './names.js';
 

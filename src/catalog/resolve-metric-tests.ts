@@ -1,10 +1,10 @@
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
+import { oneOf } from '../project/choices.js';
 import type { MetricTestDefinition } from '../project/metric-tests.js';
 import type { AdHocFormula } from './ad-hoc-formulas.js';
 import { type Catalog, hasDimension, type Metric, type Slicing, slicingOf, TOTAL } from './catalog.js';
-import { oneOf } from './choices.js';
 import { GRAINS, type Grain } from './grain.js';
 import { indexByName } from './names.js';
 import { resolveFormulas } from './resolve-formulas.js';

@@ -1,8 +1,8 @@
 import type { Located } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
+import { oneOf, wholeNumber } from '../project/choices.js';
 import type { ConversionDefinition, MetricDefinition, RetentionDefinition } from '../project/definitions.js';
 import { type Aggregate, type BaseMetric, type Conversion, RETENTION_VALUES } from './catalog.js';
-import { oneOf, wholeNumber } from './choices.js';
 import { parseDuration } from './grain.js';
 
 /** A way of picking rows, and the words that it adds to the metric's calculation. */

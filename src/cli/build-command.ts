@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
+import { grouped } from '../diagnostics/grouped.js';
 import type { BuildOptions, BuildSummary, Metricube, TestResult } from '../index.js';
-import { counted, duration, grouped, printFailure, printNotes, progressPrinter } from './progress.js';
+import { counted, duration, printFailure, printNotes, progressPrinter } from './progress.js';
 
 /** Paths are shown from here, whatever the working directory becomes. */
 const START = process.cwd();

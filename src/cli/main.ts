@@ -3,7 +3,16 @@ import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { type BuildOptions, type InitOptions, type Metricube, openProject, type ProjectOptions } from '../index.js';
+import {
+  type BuildOptions,
+  type Claims,
+  type InitOptions,
+  type Metricube,
+  openProject,
+  type ProjectOptions,
+  type Questions,
+} from '../index.js';
+import { claimOption, printApiKey } from './access-commands.js';
 import { runBuild, runWatch } from './build-command.js';
 import { runDebug, runFreshness, runTests } from './check-commands.js';
 import { withDecimals } from './format-value.js';
@@ -13,11 +22,14 @@ import { FORMATS, type Format, printRows } from './print-rows.js';
 import { counted, printFailure } from './progress.js';
 import { type QueryOptions, runQuery, withQueryOptions } from './query-command.js';
 import { wholeNumber } from './question-options.js';
-import { runServe } from './serve-command.js';
+import type { ServeFlags } from './serve/serve-command.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
+// Workers are started with the same arguments, which may hold a relative path.
+const START = process.cwd();
 const program = new Command('metricube').description(description).version(version);
 const ROWS_IN_A_TABLE = 20;
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 
 let opened: Metricube | undefined;
 
@@ -39,6 +51,14 @@ function selecting(usage: string, summary: string): Command {
     .option('--exclude <selector...>', 'all but these');
 }
 
+function asking(usage: string, summary: string): Command {
+  return command(usage, summary).addOption(claimOption('answer as "access" would for a caller with these claims'));
+}
+
+function askerOf(options: With<AsCaller>): Questions {
+  return options.claim ? projectOf(options).as(options.claim) : projectOf(options);
+}
+
 /** Every relative path in the project's SQL then starts from its folder, as under dbt. */
 function enter(options: { readonly project: string }): Metricube {
   const project = projectOf(options);
@@ -56,6 +76,7 @@ function formatOption(): Option {
 }
 
 type With<Options> = Options & { readonly project: string };
+type AsCaller = { readonly claim?: Claims };
 
 command('init [dir]', 'write a new project, from a template or around a data file of yours')
   .option('--template <name>', 'saas (the default), ecommerce or retail')
@@ -92,18 +113,62 @@ templated('import', "write dbt's semantic models and metrics as facts and metric
     printImport(await projectOf(options).import(options)),
   );
 
-templated('serve', 'serve GraphQL on this machine, building first if there is no build')
+templated('serve', 'serve GraphQL, building first if there is no build')
   .option('--port <n>', 'the port, or 0 for any free one', wholeNumber(65535), 4000)
-  .action((options: With<ProjectOptions & { port: number }>) => runServe(enter(options), options));
+  .option('--host <address>', 'where to listen; beyond this machine it needs "access" or --public', '127.0.0.1')
+  .option('--public', 'let anyone who can reach the server read everything')
+  .option('--workers <n>', 'how many processes answer', wholeNumber(256), 1)
+  .option('--rebuild <cron>', 'build on a schedule, as in "0 * * * *"')
+  .addOption(new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'))
+  .action(async (options: With<ServeFlags>) => {
+    const { runServe } = await import('./serve/serve-command.js');
+    await runServe(enter(options), options, START);
+  });
 
-withQueryOptions(command('query [metric...]', 'answer one question from the last build'))
+command('builds', 'list the builds that are kept')
   .addOption(formatOption())
-  .action((metrics: string[], options: With<QueryOptions>) => runQuery(projectOf(options), metrics, options));
+  .action(async (options: With<{ format: Format }>) => {
+    const builds = await projectOf(options).builds();
+    const columns = ['id', 'built_at', 'target', 'published'].map((name) => ({ name }));
+    await printRows(
+      options.format,
+      columns,
+      builds.map((it) => [it.id, it.builtAt, it.target, it.isPublished]),
+    );
+  });
 
-command('export', 'write the whole cube to a file')
-  .requiredOption('--out <file>', 'a .csv or .parquet file')
+command('rollback [id]', 'publish a kept build again: by default, the one before')
+  .option('--with-history', 'return incremental models and snapshots to that build too')
+  .action(async (to: string | undefined, options: With<{ withHistory?: boolean }>) => {
+    const { id, builtAt } = await projectOf(options).rollback({ to, withHistory: options.withHistory });
+    console.log(`Published ${id}, built at ${builtAt}`);
+  });
+
+command('copy', 'publish the build in another folder too, to be served there without the sources')
+  .requiredOption('--out <dir>', 'an empty folder, or an earlier copy')
   .action(async (options: With<{ out: string }>) => {
-    console.log(`Wrote ${counted(await projectOf(options).export(options.out), 'row')} to ${options.out}`);
+    console.log(`Copied ${(await projectOf(options).copy(options.out)).id} to ${options.out}`);
+  });
+
+command('token', 'print a token that the server takes, signed with the secret of "access"')
+  .addOption(claimOption('what the token says, as in segments=smb or roles=finance'))
+  .option('--expires <time>', 'how long it holds, as in 15m, 8h or 30d', '1h')
+  .action(async (options: With<AsCaller & { expires: string }>) => {
+    console.log(await projectOf(options).token(options.claim, options));
+  });
+
+command('api-key <name>', 'make a key for a BI tool, and print what metricube.yml needs of it')
+  .addOption(claimOption("what is known of the key's holder, as in segments=smb"))
+  .action((name: string, { claim }: AsCaller) => printApiKey(name, claim));
+
+withQueryOptions(asking('query [metric...]', 'answer one question from the last build'))
+  .addOption(formatOption())
+  .action((metrics: string[], options: With<QueryOptions & AsCaller>) => runQuery(askerOf(options), metrics, options));
+
+asking('export', 'write the whole cube to a file')
+  .requiredOption('--out <file>', 'a .csv or .parquet file')
+  .action(async (options: With<AsCaller & { out: string }>) => {
+    console.log(`Wrote ${counted(await askerOf(options).export(options.out), 'row')} to ${options.out}`);
   });
 
 templated('compile <name>', 'print the SQL of a metric, a model or a data test').action(

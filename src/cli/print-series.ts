@@ -1,4 +1,4 @@
-import type { Metricube, Series, SeriesQuestion, Source, TimeSeries } from '../index.js';
+import type { Questions, Series, SeriesQuestion, Source, TimeSeries } from '../index.js';
 import { formatterFor } from './format-value.js';
 import { type Format, type OutputColumn, printRows } from './print-rows.js';
 import { NULL_SLICE } from './question-options.js';
@@ -18,7 +18,7 @@ export function sliceColumn(name: string): OutputColumn {
 
 /** Prints a row for each period and slice, with a column for each metric. */
 export async function printSeries(
-  project: Metricube,
+  project: Questions,
   question: SeriesQuestion & { by: string[] },
   format: Format,
 ): Promise<void> {

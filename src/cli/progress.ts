@@ -1,13 +1,9 @@
+import { grouped } from '../diagnostics/grouped.js';
 import { MetricubeError, type ProgressEvent } from '../index.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const CLEAR_LINE = '\r\x1b[K';
 const MARKS = { done: '✓', warned: '!', failed: '✗' };
-
-/** The first `toLocaleString` of a process takes 25 ms. */
-export function grouped(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-}
 
 export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;

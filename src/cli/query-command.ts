@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type Metricube, MetricubeError, type SeriesQuestion } from '../index.js';
+import { MetricubeError, type Questions, type SeriesQuestion } from '../index.js';
 import { formatterFor } from './format-value.js';
 import { type Format, printRows } from './print-rows.js';
 import { printSeries, sliceColumn } from './print-series.js';
@@ -47,7 +47,7 @@ export function withQueryOptions(command: Command): Command {
     );
 }
 
-export async function runQuery(project: Metricube, asked: readonly string[], options: QueryOptions): Promise<void> {
+export async function runQuery(project: Questions, asked: readonly string[], options: QueryOptions): Promise<void> {
   const question = questionOf(asked, options);
   const { format, list, values, drill, cohorts, search, limit } = options;
   const { metrics, by, where } = question;
@@ -90,7 +90,7 @@ function onlyMetric({ metrics, formulas }: SeriesQuestion, flag: string): string
 }
 
 async function printFactRows(
-  project: Metricube,
+  project: Questions,
   question: SeriesQuestion,
   { drill, limit, format }: QueryOptions,
 ): Promise<void> {
@@ -113,7 +113,7 @@ async function printFactRows(
 }
 
 async function printCohorts(
-  project: Metricube,
+  project: Questions,
   question: SeriesQuestion & { by: string[] },
   { limit, format }: QueryOptions,
 ): Promise<void> {
@@ -137,7 +137,7 @@ async function printCohorts(
 }
 
 /** A mistyped value gives zeros, which look like an answer. */
-async function noteUnknownValues(project: Metricube, { where }: SeriesQuestion): Promise<void> {
+async function noteUnknownValues(project: Questions, { where }: SeriesQuestion): Promise<void> {
   for (const { dimension, in: wanted, notIn } of where?.flatMap((filter) => [filter, ...(filter.or ?? [])]) ?? []) {
     const listed = (wanted ?? notIn)?.filter((value) => typeof value === 'string') ?? [];
     const found =

@@ -56,16 +56,21 @@ export function compileCube(schema: CubeSchema, scanned: readonly FactRows[] = [
   };
 }
 
-/** One query from the project's models to a metric's rows in the shared schema. */
-export function compileMetric(schema: CubeSchema, metric: Metric): Sql {
+/** All the steps of a cube, each after those that it needs. */
+export function stepsInOrder(schema: CubeSchema, needsCalendar: boolean): Step[] {
   const { facts, calendar, slices, windowed, formulas } = compileCube(schema);
-  const steps = [
+  return [
     ...facts.map((fact) => fact.scan),
     slices,
     ...facts.flatMap((fact) => [...fact.rollUps, ...fact.bases]),
-    ...(metric.uses.length > 0 || metric.whenEmpty === 'varies' ? calendar : []),
+    ...(needsCalendar ? calendar : []),
     ...windowed.flat(),
     ...formulas,
   ];
-  return withSteps(steps, compileCubeRows(schema, metric));
+}
+
+/** One query from the project's models to a metric's rows in the shared schema. */
+export function compileMetric(schema: CubeSchema, metric: Metric): Sql {
+  const needsCalendar = metric.uses.length > 0 || metric.whenEmpty === 'varies';
+  return withSteps(stepsInOrder(schema, needsCalendar), compileCubeRows(schema, metric));
 }

@@ -10,7 +10,13 @@ export type ErrorCode =
   | 'INVALID_ARGUMENT'
   | 'INVALID_CURSOR'
   | 'INVALID_FORMULA'
-  | 'TOO_LARGE';
+  | 'UNAUTHENTICATED'
+  | 'FORBIDDEN'
+  | 'TOO_LARGE'
+  | 'TIMED_OUT'
+  | 'BUSY'
+  | 'UNAVAILABLE'
+  | 'CANCELLED';
 
 /** A failure that the user can act on. Its message is written to be shown as it is. */
 export class MetricubeError extends Error {

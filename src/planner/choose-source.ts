@@ -49,10 +49,11 @@ export function chooseSlicings(
     return { obstacle: `No built slice of "${fact.name}" has ${listed(dimensionsNeeded(sheet, sheet.slicing))}.` };
   }
   if (mergesDays(metric)) return { slicings };
+  if (fact.rowFilter && metric.selection) return { obstacle: `"${metric.name}" picks its rows from among yours.` };
   if (!isPeriod(window) || !metric.builtGrains.some((grain) => grain === sheet.grain)) {
     return { obstacle: `"${metric.name}" cannot be merged from other periods, and these were not built.` };
   }
-  const pinned = pinnedBy(sheet.conditions);
+  const pinned = [...pinnedBy(sheet.conditions), ...(fact.rowFilter?.pinned ?? [])];
   const isOneToOne = slicings.every((built, index) =>
     dimensionsOf(built).every((name) => pinned.includes(name) || dimensionsOf(wanted[index] as Slicing).includes(name)),
   );

@@ -76,7 +76,9 @@ function sourceOf(metric: string, plan: Plan, choices: readonly Choice[]): Sourc
   if (obstacle) return { metric, source: 'fact_rows', reason: obstacle };
   const read = new Set(choices.flatMap((choice) => ('slicings' in choice ? choice.slicings.slice(0, 1) : [])));
   read.delete(plan.slicing);
-  const finer = [...read].map((slicing) => listed(dimensionsOf(slicing))).join(' and ');
+  // Those of a caller with a row filter have its dimension, which may be hidden.
+  const named = plan.facts.some((fact) => plan.catalog.fact(fact).rowFilter) ? [] : [...read];
+  const finer = named.map((slicing) => listed(dimensionsOf(slicing))).join(' and ');
   return { metric, source: 'cube', reason: `Computed from the parts that were built${finer && ` by ${finer}`}.` };
 }
 

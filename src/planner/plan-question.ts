@@ -1,5 +1,5 @@
 import { withFormulas } from '../catalog/ad-hoc-formulas.js';
-import { type Catalog, type Metric, type Slicing, slicingOf } from '../catalog/catalog.js';
+import { type Catalog, type Fact, type Metric, type Slicing, slicingOf } from '../catalog/catalog.js';
 import type { AskedGrain } from '../catalog/grain.js';
 import { checkDate, checkDimension, checkGrain, invalid } from './check-arguments.js';
 import { type Condition, checkFilters, type KindFinder } from './conditions.js';
@@ -12,6 +12,8 @@ export interface Built {
   readonly kindOf: KindFinder;
   /** Undefined where the facts have no dated rows. */
   spanOf(facts: readonly string[]): Days | undefined;
+  /** Of a slicing that was built. */
+  sliceCount(fact: string, slicing: Slicing): number;
 }
 
 /** One grain and one slicing of some facts, in the rows that pass some conditions. */
@@ -50,7 +52,8 @@ export function planQuestion(built: Built, question: Question): Plan {
 /** Whether the build lists the slices of a sheet just as they are. */
 export function isBuiltSheet(catalog: Catalog, { facts, grain, slicing, conditions, chosen }: Sheet): boolean {
   const isPlain = grain !== 'all' && conditions.length === 0 && !chosen;
-  return isPlain && facts.every((fact) => catalog.fact(fact).builtSlicings.includes(slicing));
+  const isBuilt = ({ builtSlicings, rowFilter }: Fact): boolean => !rowFilter && builtSlicings.includes(slicing);
+  return isPlain && facts.every((fact) => isBuilt(catalog.fact(fact)));
 }
 
 /**

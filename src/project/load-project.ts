@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
-import { type Located, startOfFile } from '../diagnostics/place.js';
+import type { Located } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
 import { DBT_PROJECT } from './dbt/dbt-project.js';
 import { SEMANTIC } from './dbt/properties.js';
@@ -32,7 +32,6 @@ export interface Project extends ProjectFiles, Definitions {
 }
 
 const YAML = /\.ya?ml$/i;
-export const SETTINGS_FILES = ['metricube.yml', 'metricube.yaml'];
 
 export function readProjectFiles(directory: string, options: ProjectOptions, problems: Problems): ProjectFiles {
   if (
@@ -52,10 +51,7 @@ export function readProjectFiles(directory: string, options: ProjectOptions, pro
         return root ?? [];
       });
 
-  const settingsFiles = SETTINGS_FILES.filter((path) => existsSync(join(directory, path)));
-  const [own = {}] = readYaml(settingsFiles).map(readSettings);
-  if (settingsFiles.length > 1)
-    problems.add(startOfFile('metricube.yaml'), 'The project also has a metricube.yml.', 'Keep only one of them.');
+  const own = readSettings(directory, problems);
   const setUp = readSetUp(directory, options, own.timezone, problems);
 
   const { models, seeds, snapshots, tests, macros } = setUp.folders;

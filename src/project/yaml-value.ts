@@ -125,12 +125,11 @@ export class YamlValue {
     return entry?.value ?? new YamlValue(this.#yaml, null, `"${key}"`, this.place.offset);
   }
 
-  /** A map that may hold only these keys. `planned` names keys that a later version will take. */
-  fields<Key extends string>(keys: readonly Key[], planned: readonly string[] = []): Record<Key, YamlValue> {
+  /** A map that may hold only these keys. */
+  fields<Key extends string>(keys: readonly Key[]): Record<Key, YamlValue> {
     for (const { key } of this.entries()) {
       if (keys.includes(key.text as Key)) continue;
-      if (planned.includes(key.text)) this.#yaml.problems.add(key.placeOf(), `"${key.text}" is not supported yet.`);
-      else this.#yaml.problems.add(key.placeOf(), `Unknown key "${key.text}".`, suggest(key.text, keys));
+      this.#yaml.problems.add(key.placeOf(), `Unknown key "${key.text}".`, suggest(key.text, keys));
     }
     return Object.fromEntries(keys.map((key) => [key, this.get(key)])) as Record<Key, YamlValue>;
   }

@@ -1,40 +1,60 @@
-import { dimensionsOf } from '../catalog/catalog.js';
+import { dimensionsOf, type Metric } from '../catalog/catalog.js';
 import type { Source } from '../planner/choose-source.js';
+import { fewestPeriods, fewestSlices } from '../planner/estimate.js';
 import { storedSource } from '../planner/plan-job.js';
 import { isBuiltSheet, isStored, type Plan, planQuestion } from '../planner/plan-question.js';
 import { planRanking, type Ranking, withComparisons } from '../planner/plan-series.js';
 import type { SeriesQuestion } from '../planner/question.js';
 import type { DateRange } from '../planner/window.js';
-import { type Axes, AxesCache, periodsTouching } from './axes.js';
+import { type Axes, periodsTouching, storedAxes, storedPeriods } from './axes.js';
 import { type Block, Blocks } from './blocks.js';
 import { type Budget, VALUES_PER_OBJECT, VALUES_PER_QUERY } from './budget.js';
-import { type ComputedSheet, ComputedSheets, type SliceValues } from './computed-sheets.js';
-import type { OpenBuild } from './open-build.js';
+import type { BuildView } from './build-view.js';
+import { type ComputedSheet, computedValues, rankedSlices, type SliceValues } from './computed-sheets.js';
 import type { Series, TimeSeries, ValuesView } from './time-series.js';
+
+interface Planned {
+  readonly asked: Plan;
+  /** With the formulas of a comparison, if there is one. */
+  readonly compared: Plan;
+  readonly ranking: Ranking | undefined;
+  /** The cells that have been paid for. */
+  readonly estimate: number;
+}
+
+function cellsIn({ metrics }: Plan, slices: number, periods: number): number {
+  return metrics.length * slices * (periods + VALUES_PER_OBJECT);
+}
 
 /** Answers questions as series, from stored values where there are any and from a job otherwise. */
 export class SeriesReader {
-  readonly computed: ComputedSheets;
-  readonly #build: OpenBuild;
-  readonly #axes: AxesCache;
+  readonly #view: BuildView;
   readonly #blocks: Blocks;
 
-  constructor(build: OpenBuild) {
-    this.#build = build;
-    this.#axes = new AxesCache(build.database, build.schema);
-    this.computed = new ComputedSheets(build);
-    this.#blocks = new Blocks(build.database, build.schema);
+  constructor(view: BuildView) {
+    this.#view = view;
+    this.#blocks = new Blocks(view);
   }
 
-  async answer(question: SeriesQuestion, budget: Budget): Promise<TimeSeries<ValuesView>> {
-    const asked = planQuestion(this.#build, question);
+  answer(question: SeriesQuestion, budget: Budget): Promise<TimeSeries<ValuesView>> {
+    const asked = planQuestion(this.#view, question);
     const ranking = planRanking(asked, question);
-    let plan = question.compare ? withComparisons(asked, question.compare) : asked;
+    const plan = question.compare ? withComparisons(asked, question.compare) : asked;
+    const slices = Math.min(fewestSlices(this.#view, plan), ranking?.top ?? Infinity);
+    const estimate = cellsIn(plan, slices, fewestPeriods(this.#view, plan));
+    const queries = (ranking ? 1 : 0) + (this.#missing(plan).length > 0 ? 1 : 0);
+    return budget.reserve(estimate + queries * VALUES_PER_QUERY, () =>
+      this.#series({ asked, compared: plan, ranking, estimate }, budget),
+    );
+  }
+
+  async #series({ asked, compared, ranking, estimate }: Planned, budget: Budget): Promise<TimeSeries<ValuesView>> {
+    let plan = compared;
     const ranked = ranking && (await this.#rank(asked, ranking, budget));
     const isCut = ranked && ranking.top !== undefined && ranked.length > ranking.top;
     if (isCut) plan = { ...plan, chosen: { slices: ranked.slice(0, ranking.top), hasOther: ranking.hasOther } };
 
-    const { axes, blocks, sources } = await this.#read(plan, budget);
+    const { axes, blocks, sources } = await this.#read(plan, estimate, budget);
     const [start, end] = periodsTouching(axes, plan);
     const rows = ranked && !isCut ? inRankedOrder(plan, axes, ranked) : undefined;
     const otherRow = plan.chosen?.hasOther ? plan.chosen.slices.length : undefined;
@@ -54,7 +74,7 @@ export class SeriesReader {
           slice: axes.slices[row] ?? {},
           values: view(index, row),
           ...(row === otherRow && { isOther: true }),
-          ...(question.compare && {
+          ...(compared !== asked && {
             previous: view(first, row),
             change: view(first + 1, row),
             changeRate: view(first + 2, row),
@@ -62,7 +82,7 @@ export class SeriesReader {
         });
       }
     });
-    const firstToEnd = this.#build.firstToEnd([...plan.facts, ...asked.metrics.flatMap(({ stepFacts }) => stepFacts)]);
+    const firstToEnd = this.#view.firstToEnd([...plan.facts, ...asked.metrics.flatMap(({ stepFacts }) => stepFacts)]);
     return {
       dates: axes.dates.slice(start, end),
       partial: axes.lastDays.slice(start, end).map((day) => day > firstToEnd),
@@ -71,15 +91,19 @@ export class SeriesReader {
     };
   }
 
-  async #read(plan: Plan, budget: Budget): Promise<ComputedSheet> {
+  /** The metrics whose values take a job. */
+  #missing(plan: Plan): Metric[] {
     const isBuilt = isBuiltSheet(plan.catalog, plan);
-    const missing = plan.metrics.filter((metric) => !isBuilt || !isStored(this.#build, metric, plan));
-    if (missing.length > 0) budget.spend(VALUES_PER_QUERY);
-    const compute = (): Promise<ComputedSheet> => this.computed.values({ ...plan, metrics: missing });
-    const computed = isBuilt ? undefined : await compute();
-    const axes = computed?.axes ?? (await this.#axes.of(plan));
+    return plan.metrics.filter((metric) => !isBuilt || !isStored(this.#view, metric, plan));
+  }
+
+  async #read(plan: Plan, estimate: number, budget: Budget): Promise<ComputedSheet> {
+    const missing = this.#missing(plan);
+    const compute = (): Promise<ComputedSheet> => computedValues(this.#view, { ...plan, metrics: missing }, budget);
+    const computed = isBuiltSheet(plan.catalog, plan) ? undefined : await compute();
+    const axes = computed?.axes ?? (await storedAxes(this.#view, plan));
     const [start, end] = periodsTouching(axes, plan);
-    budget.spend(plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT));
+    budget.spend(cellsIn(plan, axes.slices.length, end - start) - estimate);
     if (computed) return computed;
 
     // A job on a built sheet lists the same slices in the same order, so its blocks fit the stored axes.
@@ -93,16 +117,16 @@ export class SeriesReader {
 
   /** One more than `top`, which tells whether any are left over. */
   async #rank(plan: Plan, { keys, top }: Ranking, budget: Budget): Promise<SliceValues[]> {
-    budget.spend(VALUES_PER_QUERY);
     const metrics = [...new Set(keys.flatMap((key) => ('metric' in key ? key.metric : [])))];
     const range = await this.#daysShown(plan);
-    return this.computed.ranked({ ...plan, ...range, grain: 'all', metrics }, keys, top === undefined ? top : top + 1);
+    const limit = top === undefined ? top : top + 1;
+    return rankedSlices(this.#view, { ...plan, ...range, grain: 'all', metrics }, { keys, limit }, budget);
   }
 
   /** Periods are whole, so the days of an answer can reach past its range. */
   async #daysShown(plan: Plan): Promise<DateRange> {
     if (plan.grain === 'all') return { from: plan.from, to: plan.to };
-    const axes = await this.#axes.periodsOf(plan);
+    const axes = await storedPeriods(this.#view, plan);
     const [start, end] = periodsTouching(axes, plan);
     return start === end ? { from: plan.from, to: plan.to } : { from: axes.dates[start], to: axes.lastDays[end - 1] };
   }

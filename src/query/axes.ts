@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { dimensionsOf, type Slicing, TOTAL } from '../catalog/catalog.js';
 import { periodsOf } from '../compiler/calendar.js';
 import { frameOf } from '../compiler/questions/read-cells.js';
@@ -9,6 +8,7 @@ import type { DateRange } from '../planner/window.js';
 import { plain } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
 import type { Session } from '../warehouse/database.js';
+import type { BuildView } from './build-view.js';
 
 /** A value of each dimension that was sliced by. */
 export type Slice = Readonly<Record<string, string | null>>;
@@ -23,7 +23,6 @@ export interface Axes {
   readonly sliceIndexes: ReadonlyMap<number, number>;
 }
 
-const MOST_CACHED_ITEMS = 1_000_000;
 const OTHER = '(other)';
 
 /** For a built sheet. */
@@ -31,28 +30,22 @@ export function sheetKey({ facts, grain, slicing }: Sheet): string {
   return `${facts} ${grain} ${slicing}`;
 }
 
-/** The axes of built sheets. */
-export class AxesCache {
-  readonly #cache: LRUCache<string, Axes, Sheet>;
+/** What axes take in memory, counted in cells. */
+export function sizeOfAxes({ dates, slices }: Axes): number {
+  return dates.length * 3 + slices.length * 10;
+}
 
-  constructor(database: Session, schema: CubeSchema) {
-    this.#cache = new LRUCache({
-      maxSize: MOST_CACHED_ITEMS,
-      sizeCalculation: ({ dates, slices }) => 1 + dates.length + slices.length,
-      ignoreFetchAbort: true,
-      fetchMethod: (_key, _stale, { context }) => readAxes(database, schema, context),
-    });
-  }
+/** Those of a built sheet. */
+export function storedAxes({ cache, database, schema }: BuildView, sheet: Sheet): Promise<Axes> {
+  return cache.read(`axes ${sheetKey(sheet)}`, async () => {
+    const axes = await readAxes(database, schema, sheet);
+    return { value: axes, cells: sizeOfAxes(axes) };
+  });
+}
 
-  async of(sheet: Sheet): Promise<Axes> {
-    const key = sheetKey(sheet);
-    return this.#cache.get(key) ?? this.#cache.forceFetch(key, { context: sheet });
-  }
-
-  /** Only the periods, which no slicing or filter changes. */
-  periodsOf({ facts, grain }: Pick<Sheet, 'facts' | 'grain'>): Promise<Axes> {
-    return this.of({ facts, grain, slicing: TOTAL, conditions: [] });
-  }
+/** Only the periods, which no slicing or filter changes. */
+export function storedPeriods(view: BuildView, { facts, grain }: Sheet): Promise<Axes> {
+  return storedAxes(view, { facts, grain, slicing: TOTAL, conditions: [] });
 }
 
 export async function readAxes(session: Session, { tables }: CubeSchema, sheet: Sheet): Promise<Axes> {

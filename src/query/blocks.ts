@@ -1,11 +1,12 @@
 import DataLoader from 'dataloader';
-import { LRUCache } from 'lru-cache';
 import type { Metric } from '../catalog/catalog.js';
 import { type CellRequest, compileCells } from '../compiler/questions/read-cells.js';
 import type { CubeSchema } from '../compiler/schema.js';
 import type { Sheet } from '../planner/plan-question.js';
-import type { Database, Session } from '../warehouse/database.js';
+import type { Session } from '../warehouse/database.js';
 import { type Axes, sheetKey } from './axes.js';
+import type { BuildView } from './build-view.js';
+import type { ViewCache } from './cache.js';
 
 /** One metric's values on a sheet: `width` periods from the calendar's `firstPeriod`, for one slice after another. Null is NaN. */
 export interface Block {
@@ -31,24 +32,20 @@ export const NO_VALUES: Block = { values: new Float64Array(), firstPeriod: 0, wi
 
 /** Up to this size a sheet is read for all time, so that any later range is served from memory. */
 const MOST_CELLS_READ_AHEAD = 1_000_000;
-export const MOST_CACHED_CELLS = 10_000_000;
-/** What a block costs besides its values, counted in cells. */
-export const BLOCK_OVERHEAD = 50;
 
 /** Hot values in memory. The misses of one turn of the event loop become one SQL query. */
 export class Blocks {
-  readonly #cache = new LRUCache<string, Block>({
-    maxSize: MOST_CACHED_CELLS,
-    sizeCalculation: ({ values }) => values.length + BLOCK_OVERHEAD,
-  });
+  readonly #cache: ViewCache;
   readonly #loader: DataLoader<KeyedRequest, Block, string>;
 
-  constructor(database: Database, schema: CubeSchema) {
+  constructor({ database, schema, cache }: BuildView) {
+    this.#cache = cache;
     this.#loader = new DataLoader(
       async (requests) => {
         try {
           const blocks = await readBlocks(database, schema, requests);
-          for (const [index, { key }] of requests.entries()) this.#cache.set(key, blocks[index]);
+          for (const [index, value] of blocks.entries())
+            cache.set((requests[index] as KeyedRequest).key, { value, cells: value.values.length });
           return blocks;
         } finally {
           // The loader only remembers what is on its way, so that memory stays within the cache's limit.
@@ -64,8 +61,8 @@ export class Blocks {
     const isWhole = axes.dates.length * axes.slices.length <= MOST_CELLS_READ_AHEAD;
     const [first, last] = isWhole ? [0, axes.dates.length] : [start, end];
     if (start === end) return NO_VALUES;
-    const key = `${metric.name} ${sheetKey(sheet)} ${first} ${last}`;
-    return this.#cache.get(key) ?? this.#loader.load({ key, ...blockRequest(metric, sheet, axes, first, last) });
+    const key = `block ${metric.name} ${sheetKey(sheet)} ${first} ${last}`;
+    return this.#cache.get<Block>(key) ?? this.#loader.load({ key, ...blockRequest(metric, sheet, axes, first, last) });
   }
 }
 

@@ -2,14 +2,15 @@ import { retentionOf } from '../catalog/catalog.js';
 import { compileCohorts } from '../compiler/questions/cohort-table.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { checkCount, invalid } from '../planner/check-arguments.js';
+import { fewestPeriods, fewestSlices } from '../planner/estimate.js';
 import { planJob } from '../planner/plan-job.js';
 import { planQuestion } from '../planner/plan-question.js';
 import type { Optional, View } from '../planner/question.js';
 import { periodsTouching, readAxes, type Slice } from './axes.js';
 import { type Budget, VALUES_PER_OBJECT, VALUES_PER_QUERY } from './budget.js';
+import type { BuildView } from './build-view.js';
 import { refuseManySlices } from './computed-sheets.js';
-import type { OpenBuild } from './open-build.js';
-import { createTables, runJob } from './run-job.js';
+import { createTables, type RunningJob, runJob } from './run-job.js';
 import type { Values } from './time-series.js';
 
 export interface CohortQuestion extends View {
@@ -33,8 +34,8 @@ export interface Cohort {
 const MOST_MEMBERSHIPS = 20_000_000;
 
 /** Cohorts by slice and then by date. */
-export function readCohorts(build: OpenBuild, question: CohortQuestion, budget: Budget): Promise<Cohort[]> {
-  const plan = planQuestion(build, { ...question, metrics: [question.metric] });
+export function readCohorts(view: BuildView, question: CohortQuestion, budget: Budget): Promise<Cohort[]> {
+  const plan = planQuestion(view, { ...question, metrics: [question.metric] });
   const metric = plan.catalog.metric(question.metric);
   const retention = retentionOf(metric);
   if (metric.kind !== 'base' || !retention) {
@@ -47,17 +48,16 @@ export function readCohorts(build: OpenBuild, question: CohortQuestion, budget: 
   if (plan.grain === 'all')
     throw new MetricubeError('INVALID_GRAIN', 'Cohorts need periods, so the grain cannot be all.');
   const periods = checkCount(question.periods, 'periods', 0, 100_000) ?? Infinity;
-  budget.spend(VALUES_PER_QUERY);
 
-  const job = { ...planJob(build, { ...plan, metrics: [], from: undefined, to: undefined }), readsRows: true };
-  return runJob(build, job, async (running) => {
+  const job = { ...planJob(view, { ...plan, metrics: [], from: undefined, to: undefined }), readsRows: true };
+  const read = async (running: RunningJob): Promise<Cohort[]> => {
     const { session, schema } = running;
-    await refuseManySlices(running, plan);
+    await refuseManySlices(view, running, plan);
     const axes = await readAxes(session, schema, plan);
     const [start, end] = periodsTouching(axes, plan);
     if (start === end) return [];
     const oldestAge = Math.min(periods, axes.dates.length - 1 - start);
-    budget.spend(axes.slices.length * (end - start) * (oldestAge + 1 + VALUES_PER_OBJECT));
+    budget.spend(axes.slices.length * (end - start) * (oldestAge + 1 + VALUES_PER_OBJECT) - estimate);
     const { steps, memberships, cells } = compileCohorts(schema, plan, metric, retention, oldestAge);
     await createTables(session, steps);
     if ((await session.count(memberships)) > MOST_MEMBERSHIPS) {
@@ -77,5 +77,7 @@ export function readCohorts(build: OpenBuild, question: CohortQuestion, budget: 
       if (!Number.isNaN(value)) cohort.values[age] = value;
     });
     return cohorts;
-  });
+  };
+  const estimate = fewestSlices(view, plan) * fewestPeriods(view, plan) * VALUES_PER_OBJECT;
+  return budget.reserve(VALUES_PER_QUERY + estimate, () => budget.inTurn((turn) => runJob(view, job, turn, read)));
 }

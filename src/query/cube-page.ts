@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Metric } from '../catalog/catalog.js';
 import type { AskedGrain } from '../catalog/grain.js';
 import { type CellRequest, compileCubeCount, compileCubePage } from '../compiler/questions/read-cells.js';
@@ -12,7 +12,7 @@ import type { Question } from '../planner/question.js';
 import type { Session } from '../warehouse/database.js';
 import type { Slice } from './axes.js';
 import { type Budget, VALUES_PER_OBJECT, VALUES_PER_QUERY } from './budget.js';
-import type { OpenBuild } from './open-build.js';
+import type { BuildView } from './build-view.js';
 import { runJob } from './run-job.js';
 
 /** A row in the schema that all cubes share. */
@@ -53,22 +53,34 @@ type PageRow = Pick<CubeRow, 'anchor_date' | 'slice_dimension' | 'slice_value' |
 type CellPosition = readonly [metric: number, sliceId: number, period: number];
 
 /** The rows that `metrics_cube` has or would have, so each metric keeps to its own span and slices. */
-export async function readCubePage(
-  build: OpenBuild,
-  question: Question,
-  options: PageOptions,
+export function readCubePage(view: BuildView, question: Question & PageOptions, budget: Budget): Promise<CubePage> {
+  const plan = planQuestion(view, question);
+  const size = checkCount(question.first, 'first', 0, LARGEST_PAGE) ?? USUAL_PAGE;
+  return budget.reserve(size * VALUES_PER_OBJECT + VALUES_PER_QUERY, () =>
+    readPage(view, plan, question, size, budget),
+  );
+}
+
+async function readPage(
+  view: BuildView,
+  { catalog, metrics, ...sheet }: Plan,
+  question: Question & PageOptions,
+  size: number,
   budget: Budget,
 ): Promise<CubePage> {
-  const { catalog, metrics, ...view } = planQuestion(build, question);
-  const size = checkCount(options.first, 'first', 0, LARGEST_PAGE) ?? USUAL_PAGE;
-  budget.spend(size * VALUES_PER_OBJECT + VALUES_PER_QUERY);
   const cubes = metrics.map((metric) =>
-    cubeOf(build, { ...view, catalog, metrics: [metric], facts: metric.facts }, metric, budget),
+    cubeOf(view, { ...sheet, catalog, metrics: [metric], facts: metric.facts }, metric, budget),
   );
-  // A cursor holds only in its own build and question. Anywhere else it would skip or repeat rows.
-  const asked = JSON.stringify([build.manifest.id, metrics.map(({ name }) => name), question.formulas ?? [], view]);
-  const mark = createHash('sha256').update(asked).digest('base64url').slice(0, 10);
-  const [firstMetric, ...lastSeen] = options.after ? positionOf(options.after, mark) : [0];
+  // A cursor holds only in its own build, view and question. Anywhere else it would skip or repeat rows.
+  const asked = JSON.stringify([
+    view.buildId,
+    view.id,
+    metrics.map(({ name }) => name),
+    question.formulas ?? [],
+    sheet,
+  ]);
+  const mark = hash('sha256', asked, 'base64url').slice(0, 10);
+  const [firstMetric, ...lastSeen] = question.after ? positionOf(question.after, mark) : [0];
 
   const edges: CubePage['edges'][number][] = [];
   for (const [index, { metric, read }] of cubes.entries()) {
@@ -81,7 +93,7 @@ export async function readCubePage(
       const node: CubeRow = {
         metric_model: metric.name,
         anchor_date: row.anchor_date,
-        date_grain: view.grain,
+        date_grain: sheet.grain,
         slice_object: JSON.parse(row.slice_object),
         slice_dimension: row.slice_dimension,
         slice_value: row.slice_value,
@@ -111,21 +123,28 @@ interface MetricCube {
   read<Result>(query: (session: Session, schema: CubeSchema, request: CellRequest) => Promise<Result>): Promise<Result>;
 }
 
-function cubeOf(build: OpenBuild, plan: Plan, metric: Metric, budget: Budget): MetricCube {
+function cubeOf(view: BuildView, plan: Plan, metric: Metric, budget: Budget): MetricCube {
   const request = { metric, sheet: plan, from: plan.from, to: plan.to };
-  if (isBuiltSheet(plan.catalog, plan) && isStored(build, metric, plan)) {
-    return { metric, source: storedSource(metric), read: (query) => query(build.database, build.schema, request) };
+  if (isBuiltSheet(plan.catalog, plan) && isStored(view, metric, plan)) {
+    return {
+      metric,
+      source: storedSource(metric),
+      read: (query) =>
+        budget.inTurn((turn) => view.work(turn, false, (session) => query(session, view.schema, request))),
+    };
   }
-  const job = planJob(build, plan);
+  const job = planJob(view, plan);
   return {
     metric,
     source: job.sources[0] as Source,
     read(query) {
       budget.spend(VALUES_PER_QUERY);
-      return runJob(build, job, async ({ session, schema, computeValues }) => {
-        await computeValues();
-        return query(session, schema, request);
-      });
+      return budget.inTurn((turn) =>
+        runJob(view, job, turn, async ({ session, schema, computeValues }) => {
+          await computeValues();
+          return query(session, schema, request);
+        }),
+      );
     },
   };
 }

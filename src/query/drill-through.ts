@@ -4,10 +4,11 @@ import { type Cell, planDrill } from '../planner/plan-drill.js';
 import type { Optional } from '../planner/question.js';
 import { nested } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
+import type { Session } from '../warehouse/database.js';
 import { readPlainRows } from '../warehouse/plain-rows.js';
 import { type Budget, VALUES_PER_QUERY } from './budget.js';
+import type { BuildView } from './build-view.js';
 import { LARGEST_PAGE } from './cube-page.js';
-import type { OpenBuild } from './open-build.js';
 
 export interface DrillQuestion extends Cell {
   /** How many rows of each base metric, at most. */
@@ -32,15 +33,14 @@ export interface FactRowList {
 
 export const USUAL_ROWS = 100;
 
-export function drillThrough(build: OpenBuild, question: DrillQuestion, budget: Budget): Promise<FactRowList[]> {
-  const drill = planDrill(build, question);
+export function drillThrough(view: BuildView, question: DrillQuestion, budget: Budget): Promise<FactRowList[]> {
+  const drill = planDrill(view, question);
   const first = checkCount(question.first, 'first', 0, LARGEST_PAGE) ?? USUAL_ROWS;
   const offset = checkCount(question.offset, 'offset', 0, 2 ** 31 - 1) ?? 0;
-  budget.spend(drill.parts.length * VALUES_PER_QUERY);
-  return build.work(true, async (session) => {
+  const read = async (session: Session): Promise<FactRowList[]> => {
     const lists: FactRowList[] = [];
     for (const part of drill.parts) {
-      const { window, columns, rows } = compileDrill(build.schema, drill, part);
+      const { window, columns, rows } = compileDrill(view.schema, drill, part);
       const [days] = await session.rows<{ first_day: string; last_day: string }>(
         sql`select first_day, last_day from ${nested(window)}`,
       );
@@ -65,5 +65,8 @@ export function drillThrough(build: OpenBuild, question: DrillQuestion, budget: 
       });
     }
     return lists;
-  });
+  };
+  return budget.reserve(drill.parts.length * VALUES_PER_QUERY, () =>
+    budget.inTurn((turn) => view.work(turn, true, read)),
+  );
 }

@@ -5,11 +5,13 @@ import { checkCount } from '../planner/check-arguments.js';
 import { planQuestion } from '../planner/plan-question.js';
 import type { Filter, Optional, Question, SeriesQuestion } from '../planner/question.js';
 import { SeriesReader } from './answer-series.js';
-import { Budget, VALUES_PER_QUERY } from './budget.js';
+import { type Budget, VALUES_PER_QUERY } from './budget.js';
+import type { BuildView } from './build-view.js';
 import { type Cohort, type CohortQuestion, readCohorts } from './cohorts.js';
+import { rankedSlices } from './computed-sheets.js';
 import { type CubePage, type PageOptions, readCubePage } from './cube-page.js';
 import { type DrillQuestion, drillThrough, type FactRowList } from './drill-through.js';
-import { OpenBuild } from './open-build.js';
+import type { OpenBuild } from './open-build.js';
 import type { TimeSeries, ValuesView } from './time-series.js';
 
 export interface MetricSearch {
@@ -29,36 +31,48 @@ export interface ValuesQuestion {
   readonly first?: Optional<number>;
 }
 
-/** One build, open for questions. Every interface gets its numbers here. */
+export interface BuildInfo {
+  readonly id: string;
+  /** An ISO timestamp in UTC. */
+  readonly builtAt: string;
+}
+
+/** One build as one caller sees it, open for questions. Every interface gets its numbers here. */
 export class PublishedCube {
-  readonly build: OpenBuild;
+  readonly view: BuildView;
   readonly catalog: Catalog;
+  readonly info: BuildInfo;
+  readonly #build: OpenBuild;
   readonly #series: SeriesReader;
 
-  private constructor(build: OpenBuild) {
-    this.build = build;
-    this.catalog = build.catalog;
-    this.#series = new SeriesReader(build);
+  constructor(build: OpenBuild, view: BuildView) {
+    this.view = view;
+    this.catalog = view.catalog;
+    this.info = { id: build.manifest.id, builtAt: build.manifest.builtAt };
+    this.#build = build;
+    this.#series = new SeriesReader(view);
   }
 
-  static async open(directory: string, path?: string): Promise<PublishedCube> {
-    return new PublishedCube(await OpenBuild.open(directory, path));
+  /** The files themselves, for a caller from whom nothing is kept. */
+  get files(): OpenBuild {
+    if (this.view.id === '') return this.#build;
+    throw new MetricubeError('FORBIDDEN', "A model's own rows are only for callers whom no access rule restricts.");
   }
 
-  timeSeries(question: SeriesQuestion, budget: Budget = new Budget()): Promise<TimeSeries<ValuesView>> {
+  timeSeries(question: SeriesQuestion, budget: Budget): Promise<TimeSeries<ValuesView>> {
     return this.#series.answer(question, budget);
   }
 
-  cubePage(question: Question, options: PageOptions, budget: Budget = new Budget()): Promise<CubePage> {
-    return readCubePage(this.build, question, options, budget);
+  cubePage(question: Question & PageOptions, budget: Budget): Promise<CubePage> {
+    return readCubePage(this.view, question, budget);
   }
 
-  cohorts(question: CohortQuestion, budget: Budget = new Budget()): Promise<Cohort[]> {
-    return readCohorts(this.build, question, budget);
+  cohorts(question: CohortQuestion, budget: Budget): Promise<Cohort[]> {
+    return readCohorts(this.view, question, budget);
   }
 
-  factRows(question: DrillQuestion, budget: Budget = new Budget()): Promise<FactRowList[]> {
-    return drillThrough(this.build, question, budget);
+  factRows(question: DrillQuestion, budget: Budget): Promise<FactRowList[]> {
+    return drillThrough(this.view, question, budget);
   }
 
   metrics({ search, dimensions }: MetricSearch): Metric[] {
@@ -86,20 +100,21 @@ export class PublishedCube {
   }
 
   /** In the order of slices. */
-  async dimensionValues(
+  dimensionValues(
     { dimension, metrics, search, where, first }: ValuesQuestion,
-    budget: Budget = new Budget(),
+    budget: Budget,
   ): Promise<(string | null)[]> {
     const filters = [...(where ?? []), { dimension, contains: search }];
     const named = (it: Filter): string[] => [it.dimension, ...(it.or ?? []).flatMap(named)];
     const names = metrics?.length
       ? metrics
       : this.metrics({ dimensions: filters.flatMap(named) }).map(({ name }) => name);
-    const plan = planQuestion(this.build, { metrics: names, grain: 'all', by: [dimension], where: filters });
+    const plan = planQuestion(this.view, { metrics: names, grain: 'all', by: [dimension], where: filters });
     const limit = checkCount(first, 'first', 0, 2 ** 31 - 1);
-    budget.spend(VALUES_PER_QUERY / 10);
-    const found = await this.#series.computed.ranked({ ...plan, metrics: [] }, [], limit);
-    budget.spend(found.length);
-    return found.map(([value = null]) => value);
+    return budget.reserve(VALUES_PER_QUERY / 10, async () => {
+      const found = await rankedSlices(this.view, { ...plan, metrics: [] }, { keys: [], limit }, budget);
+      budget.spend(found.length);
+      return found.map(([value = null]) => value);
+    });
   }
 }

@@ -8,7 +8,8 @@ import type { Step } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
 import { explainOverflow } from '../store/explain-overflow.js';
 import type { Session } from '../warehouse/database.js';
-import type { OpenBuild } from './open-build.js';
+import type { BuildView } from './build-view.js';
+import type { Turn } from './queue.js';
 
 export interface RunningJob {
   readonly session: Session;
@@ -19,12 +20,13 @@ export interface RunningJob {
 
 /** Makes a job's tables for as long as `read` takes. */
 export function runJob<Result>(
-  build: OpenBuild,
+  view: BuildView,
   job: Job,
+  turn: Turn,
   read: (running: RunningJob) => Promise<Result>,
 ): Promise<Result> {
-  const { schema, codings, axes, values } = compileJob(build.schema, job);
-  return build.work(job.readsRows, async (session) => {
+  const { schema, codings, axes, values } = compileJob(view.schema, job);
+  return view.work(turn, job.readsRows, async (session) => {
     for (const coding of codings) await session.run(sql`create temp type ${coding.type} as enum (${coding.values})`);
     await createTables(session, axes);
     async function computeValues(): Promise<void> {

@@ -3,6 +3,7 @@ import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { BuiltRelation } from '../store/manifest.js';
 import { type PlainRows, readPlainRows } from '../warehouse/plain-rows.js';
+import type { Budget } from './budget.js';
 import type { OpenBuild } from './open-build.js';
 
 export interface ModelRows extends PlainRows {
@@ -19,6 +20,7 @@ export async function showModel(
   name: string,
   limit: number | undefined,
   readView: ReadView,
+  budget: Budget,
 ): Promise<ModelRows> {
   const { relations } = build.manifest;
   const relation = findRelation(relations, name);
@@ -36,6 +38,8 @@ export async function showModel(
     throw new MetricubeError('INVALID_ARGUMENT', `The limit must be a whole number, not ${limit}.`);
   }
   if (relation.rowCount === undefined) return readView(relation, build.modelsPath, limit);
-  const rows = await build.work(true, (session) => readPlainRows(session, build.schema.tables.model(relation), limit));
+  const rows = await budget.inTurn((turn) =>
+    build.work(turn, true, (session) => readPlainRows(session, build.schema.tables.model(relation), limit)),
+  );
   return { ...rows, rowCount: relation.rowCount };
 }

@@ -10,9 +10,18 @@ export function workPath(project: string): string {
   return join(project, 'target', 'metricube');
 }
 
-/** The models and seeds behind one build. */
+export function buildsPath(project: string): string {
+  return join(workPath(project), 'builds');
+}
+
+/** All of one build: its cube, and the models and seeds behind it. */
 export function buildPath(project: string, id: string): string {
-  return join(workPath(project), 'builds', id);
+  return join(buildsPath(project), id);
+}
+
+/** No database's name has a dot, so no file of models has this name. */
+export function cubeIn(folder: string): string {
+  return join(folder, 'cube.built.duckdb');
 }
 
 /**

@@ -1,7 +1,9 @@
+import { addAbortListener } from 'node:events';
 import { createRequire } from 'node:module';
 import type { DuckDBConnection, DuckDBInstance, DuckDBVector } from '@duckdb/node-api';
 import { type Column, columnType, type Rows } from '../sql/column-type.js';
 import { raw, type Sql, sql } from '../sql/sql.js';
+import { withoutPatterns } from './file-readers.js';
 import { toSqlError } from './sql-error.js';
 
 // To import it, Node would first scan all its files for their exports, which takes as long again as loading them.
@@ -18,6 +20,8 @@ const SETTINGS = {
   // DuckDB 1.x refuses files in the newer format.
   storage_compatibility_version: 'v1.0.0',
 };
+
+const INTERRUPT_MILLISECONDS = 5;
 
 type Connect = <Result>(use: (connection: DuckDBConnection) => Promise<Result>) => Promise<Result>;
 
@@ -135,9 +139,29 @@ export class Database extends Session {
     if (timezone !== 'UTC') await this.run(sql`set global TimeZone = ${timezone}`);
   }
 
-  /** Work on one connection, one call at a time. Its temporary tables go when it ends. */
-  session<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
-    return this.#connect((connection) => work(new Session((use) => use(connection).catch(rethrow))));
+  /** From now on the engine opens no file but these and the databases that it has, and no setting can change. */
+  async seal(paths: readonly string[]): Promise<void> {
+    await this.run(sql`
+      set global allowed_paths = [${paths.flatMap((path) => [path, withoutPatterns(path)])}];
+      set global enable_external_access = false;
+      set global lock_configuration = true`);
+  }
+
+  /** Work on one connection, one call at a time. Its temporary tables go when it ends. `signal` interrupts it. */
+  session<Result>(work: (session: Session) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.#connect(async (connection) => {
+      using cleanUp = new DisposableStack();
+      // The engine forgets an interrupt that comes just before a statement starts, so it is repeated.
+      const interrupt = (): void => void cleanUp.use(setInterval(() => connection.interrupt(), INTERRUPT_MILLISECONDS));
+      signal?.throwIfAborted();
+      if (signal) cleanUp.use(addAbortListener(signal, interrupt));
+      return await work(
+        new Session(async (use) => {
+          signal?.throwIfAborted();
+          return use(connection).catch((error) => (signal?.aborted ? Promise.reject(signal.reason) : rethrow(error)));
+        }),
+      );
+    });
   }
 
   /** Waits for running calls, then writes out and releases the files. */

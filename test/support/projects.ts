@@ -96,8 +96,8 @@ export const source = (table, extra = {}) => ({
   'models/sources.yml': { version: 2, sources: [{ name: 'raw', ...extra, tables: [table].flat() }] },
 });
 
-export async function graphqlClient(project) {
-  const handler = await project.handler();
+export async function graphqlClient(project, options?) {
+  const handler = await project.handler(options);
   return async (query, variables?, operationName?) =>
     (await supertest(handler).post('/graphql').send({ query, variables, operationName })).body;
 }

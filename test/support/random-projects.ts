@@ -267,8 +267,14 @@ export const anyProject = fc
     }
     /** The same project with nothing built ahead but the totals that every build has. */
     const unbuiltFiles = { ...files, 'metrics/all.yml': definitions(() => ({ grains: [], slices: [] })) };
+    /** The same project with only some of its rows. */
+    const filesWith = (keeps) => ({
+      ...files,
+      ...Object.fromEntries(FACTS.map((name) => [`seeds/raw_${name}.csv`, csv(facts[name].filter(keeps), isInIndia)])),
+    });
     return {
       files,
+      filesWith,
       unbuiltFiles,
       naive,
       slices,

@@ -1,22 +1,23 @@
 import type { Calendar } from '../../catalog/calendar.js';
 import type { Conversion } from '../../catalog/catalog.js';
-import { compileConversion, type Events } from '../../compiler/kinds/conversion.js';
+import { compileConversion, ENTITY, MOMENT, stepName } from '../../compiler/kinds/conversion.js';
 import { dayOf, type Expression, type FactRows, type Measure, onlyWhere } from '../../compiler/rows/fact-rows.js';
 import { conversionRowsName } from '../../compiler/schema.js';
 import { groupBy } from '../../planner/group-by.js';
 import type { ConversionDefinition, MetricDefinition } from '../../project/definitions.js';
 import { keyKind } from '../../sql/column-type.js';
-import { raw, type Sql, sql } from '../../sql/sql.js';
+import { qualified, raw, type Sql, sql } from '../../sql/sql.js';
 import { asSqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
 import type { BoundFact } from './bind-fact.js';
-import { allJoined } from './fact-scope.js';
-import { flatten, keepTable } from './keep-rows.js';
+import { flatten, freeze, keepTable } from './keep-rows.js';
 
 interface BoundStep {
   readonly rows: FactRows;
   readonly entity: Expression;
   readonly where: Expression | undefined;
+  /** Whether its SQL, or its fact's, could give other values later. */
+  readonly canChange: boolean;
 }
 
 /** Finds the rows of a metric's fact that converted, and keeps them as rows of their own for the metric to aggregate. */
@@ -32,18 +33,24 @@ export async function bindConversion(
   const factNamed = (name = metric.fact): BoundFact => facts.find(({ rows }) => rows.name === name?.text) as BoundFact;
   const own = factNamed().written;
   const measure = own.measures.get(metric.name.text) as Measure;
-  const first: BoundStep = { rows: own, entity: measure.keys[0] as Expression, where: measure.where };
+  const first: BoundStep = {
+    rows: own,
+    entity: measure.keys[0] as Expression,
+    where: measure.where,
+    canChange: factNamed().rows !== own,
+  };
 
   const before = problems.count;
   const steps = [first];
   for (const step of definition.steps) {
-    const { bind, written: rows } = factNamed(step.fact);
+    const { bind, written: rows, rows: scanned } = factNamed(step.fact);
     const entity = await bind(step.entity ?? definition.entity, '"entity"', 'value');
     const where = await bind(step.where, '"where"', 'condition');
     if (entity && keyKind(entity.type) !== keyKind(first.entity.type)) {
       const message = `This step's entity is ${entity.type.name}, and cannot be matched with the first one's ${first.entity.type.name}.`;
       problems.add(step.entity?.placeOf() ?? step.place, message, 'Cast one of them.');
-    } else if (entity) steps.push({ rows, entity, where });
+    } else if (entity)
+      steps.push({ rows, entity, where, canChange: scanned !== rows || entity.canChange || !!where?.canChange });
   }
   const families = steps.map(({ rows }) => rows.anchorDate.type.family);
   if (families.includes('date') && conversion.within.unit === 'second') {
@@ -59,22 +66,27 @@ export async function bindConversion(
     families.includes('date')
       ? dayOf(anchor, calendar.timezone)
       : sql`cast(${anchor.sql} as ${raw(families.includes('instant') ? 'timestamptz' : 'timestamp')})`;
-  const events = groupBy(steps, ({ rows, entity }) => [rows.name, entity.sql.text]).map((group): Events => {
-    const [{ rows, entity }] = group;
-    const conditionOf = (step: BoundStep): Sql => (step.where ? onlyWhere(rows.where, step.where).sql : raw('true'));
-    return {
-      from: allJoined(rows),
-      where: rows.where?.sql,
-      entity: onlyWhere(rows.where, entity).sql,
-      moment: momentOf(onlyWhere(rows.where, rows.anchorDate)),
-      steps: steps.map((step) => (group.includes(step) ? conditionOf(step) : raw('false'))),
-    };
-  });
   const name = conversionRowsName(metric.name.text);
   const flat = flatten({ ...own, measures: new Map([[metric.name.text, measure]]) }, name);
   try {
-    await keepTable(workshop, name, compileConversion(events as [Events, ...Events[]], flat.values, conversion));
-    return flat.rows;
+    const events: FactRows[] = [];
+    for (const group of groupBy(steps, ({ rows, entity }) => [rows.name, entity.sql.text])) {
+      const [{ rows, entity }] = group;
+      const conditionOf = (step: BoundStep): Sql =>
+        !group.includes(step) ? raw('false') : step.where ? onlyWhere(rows.where, step.where).sql : raw('true');
+      const columns: (readonly [string, Sql])[] = [
+        [ENTITY, onlyWhere(rows.where, entity).sql],
+        [MOMENT, momentOf(onlyWhere(rows.where, rows.anchorDate))],
+        ...steps.map((step, index) => [stepName(index), conditionOf(step)] as const),
+        ...(events.length === 0 ? flat.values : []),
+      ];
+      // Only the SQL of these is ever read.
+      const details = new Map(columns.map(([column, value]) => [column, { ...entity, sql: value }]));
+      const part = { ...rows, name: `${name} ${events.length + 1}`, details, measures: new Map() };
+      events.push(group.some(({ canChange }) => canChange) ? await freeze(workshop, part) : part);
+    }
+    await keepTable(workshop, name, compileConversion(qualified, events as [FactRows], conversion));
+    return { ...flat.rows, matched: { events: events as [FactRows], conversion } };
   } catch (error) {
     return problems.add(definition.place, `The SQL of a step fails on a row: ${asSqlError(error).parts[0]}`);
   }

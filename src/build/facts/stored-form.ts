@@ -6,5 +6,6 @@ export function storedForm(rows: FactRows): FactRows {
     ...mapExpressions(rows, ({ sql, type, columns, tables, isColumn }) => ({ sql, type, columns, tables, isColumn })),
     own: { alias: rows.own.alias, stored: rows.own.stored },
     joins: rows.joins.map(({ alias, stored, isAsOf, on, needs }) => ({ alias, stored, isAsOf, on, needs })),
+    matched: rows.matched && { ...rows.matched, events: rows.matched.events.map(storedForm) as [FactRows] },
   };
 }

@@ -1,12 +1,13 @@
 import { resolveCatalog } from '../../catalog/resolve-catalog.js';
 import { resolveMetricTests } from '../../catalog/resolve-metric-tests.js';
+import { cubeIn } from '../../store/paths.js';
 import { inNewWorkshop } from '../last-models.js';
 import { buildRelations } from '../models/build-relations.js';
 import { factTables, planFor, type Selection, selected } from '../models/plan-run.js';
 import { type RunOptions, readProject } from '../prepare-project.js';
 import type { TestResult } from '../tests/data-tests.js';
 import { runMetricTests, type WithDraft } from '../tests/metric-tests.js';
-import { draftCubeIn, writeCube } from '../write-cube.js';
+import { writeCube } from '../write-cube.js';
 import { inTrialFolder } from './trial.js';
 
 export interface TestSummary {
@@ -51,7 +52,7 @@ export function testProject(
       return [...result.tests];
     });
     if (metricTests.length > 0)
-      tests.push(...(await withDraft(draftCubeIn(parts.folder), (ask) => runMetricTests(parts, metricTests, ask))));
+      tests.push(...(await withDraft(cubeIn(parts.folder), (ask) => runMetricTests(parts, metricTests, ask))));
     problems.throwIfAny();
     return { tests, notes: problems.notes };
   });

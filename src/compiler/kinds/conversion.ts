@@ -1,41 +1,42 @@
 import type { Conversion } from '../../catalog/catalog.js';
-import { nested, plain, type Step, select, withSteps } from '../../sql/select.js';
+import { named, nested, plain, type Step, select, withSteps } from '../../sql/select.js';
 import { identifier, join, raw, type Sql, sql } from '../../sql/sql.js';
 import { interval } from '../calendar.js';
+import { type Expression, type FactRows, fromClause, type StoredTable } from '../rows/fact-rows.js';
 
-/** The rows of one fact that can play a part in a funnel. A row that fits several steps is still one row. */
-export interface Events {
-  readonly from: Sql;
-  readonly where: Sql | undefined;
-  readonly entity: Sql;
-  readonly moment: Sql;
-  /** For each step of the funnel, the condition that a row must meet. */
-  readonly steps: readonly Sql[];
+/**
+ * The rows of the facts that play a part in a funnel, first that of its first step. Their details are named as below,
+ * and the first has the values to carry too. A row that fits several steps is still one row.
+ */
+type Events = readonly [FactRows, ...FactRows[]];
+
+export const ENTITY = 'entity';
+export const MOMENT = 'moment';
+const STEP = 'is step ';
+
+export function stepName(index: number): string {
+  return STEP + (index + 1);
 }
 
 /**
- * The first-step rows that get through a funnel, as the named `values` of the first events. An event goes to the
+ * The first-step rows that get through a funnel, as the values that they carry. An event goes to the
  * latest attempt of its entity that has reached the step before, so it can never convert two.
  */
-export function compileConversion(
-  events: readonly [Events, ...Events[]],
-  values: ReadonlyMap<string, Sql>,
-  { within }: Conversion,
-): Sql {
-  const carried = [...values.keys()].map((name) => identifier(name));
-  const flags = events[0].steps.map((_, index) => identifier(`is step ${index + 1}`));
-  const selected = events.map(({ from, where, entity, moment, steps }, index) =>
-    select({
-      columns: [
-        sql`${entity} as entity`,
-        sql`${moment} as moment`,
-        ...steps.map((step, at) => sql`coalesce(${step}, false) as ${flags[at] as Sql}`),
-        ...(index === 0 ? [...values].map(([name, value]) => sql`${value} as ${identifier(name)}`) : []),
-      ],
-      from,
-      where: [where, sql`(${join(steps, ' or ')})`],
-    }),
-  );
+export function compileConversion(model: (table: StoredTable) => Sql, events: Events, { within }: Conversion): Sql {
+  const names = [...events[0].details.keys()];
+  const steps = names.filter((name) => name.startsWith(STEP));
+  const flags = steps.map((name) => identifier(name));
+  const carried = names.filter((name) => ![ENTITY, MOMENT, ...steps].includes(name)).map((name) => identifier(name));
+  const selected = events.map((rows) => {
+    const conditions = steps.map((name) => (rows.details.get(name) as Expression).sql);
+    return select({
+      columns: [...rows.details].map(([name, it]) =>
+        named(steps.includes(name) ? sql`coalesce(${it.sql}, false)` : it.sql, name),
+      ),
+      from: fromClause(model, rows),
+      where: [rows.where?.sql, rows.rowFilter?.sql, sql`(${join(conditions, ' or ')})`],
+    });
+  });
   // At the same moment, earlier steps come first. The values settle the rest, so that every build picks the same rows.
   const order = [...plain('entity', 'moment'), ...flags.map((flag) => sql`${flag} desc`), ...carried];
   const all: Step = {

@@ -40,11 +40,12 @@ export function compileDrill(
   const shown = [...rows.details, ...[...rows.dimensions].map(([name, it]) => [name, asText(it)] as const)];
   const feed = rowFeed(work, new Map(shown.map(([, it], index) => [`shown ${index}`, it])));
   const keyName = metric.selection?.kind === 'snapshot' ? 'snapshot_by' : 'entity';
+  const { keys, value } = measure.isPrivate ? { keys: [], value: undefined } : measure;
   const columns: (readonly [name: string, column: string])[] = [
     ['anchor_date', 'day'],
     ...shown.map(([name], index) => [name, `shown ${index}`] as const),
-    ...measure.keys.map((_, index) => [keyName, keyColumn(index)] as const),
-    ...(measure.value ? [['value', VALUE] as const] : []),
+    ...keys.map((_, index) => [keyName, keyColumn(index)] as const),
+    ...(value ? [['value', VALUE] as const] : []),
   ];
   return {
     window: windows.query,

@@ -1,3 +1,4 @@
+import type { Conversion } from '../../catalog/catalog.js';
 import type { ColumnType } from '../../sql/column-type.js';
 import { identifier, join, raw, type Sql, sql, type TableName } from '../../sql/sql.js';
 
@@ -21,6 +22,8 @@ export interface Measure {
   readonly keys: readonly Expression[];
   /** Whether the values of a distinct count, or the entities of retention, tend to come several times a day. */
   readonly repeatsDaily?: boolean | undefined;
+  /** Whether its value or keys would show a caller a hidden dimension. */
+  readonly isPrivate?: boolean | undefined;
 }
 
 /** A table in a build's folder. */
@@ -61,6 +64,8 @@ export interface Lookup {
 export interface FactRows extends FactTables {
   readonly name: string;
   readonly where: Expression | undefined;
+  /** Keeps the rows that one caller may see. Whatever reads the rows must apply it. */
+  readonly rowFilter?: Pick<Expression, 'sql' | 'tables'> | undefined;
   readonly anchorDate: Expression;
   readonly dimensions: ReadonlyMap<string, Expression>;
   readonly lookups: readonly Lookup[];
@@ -68,6 +73,10 @@ export interface FactRows extends FactTables {
   readonly details: ReadonlyMap<string, Expression>;
   /** By the name of the base metric. */
   readonly measures: ReadonlyMap<string, Measure>;
+  /** How the rows of a conversion were found, to find them again among those of one caller. */
+  readonly matched?:
+    | { readonly events: readonly [FactRows, ...FactRows[]]; readonly conversion: Conversion }
+    | undefined;
 }
 
 /** The same fact with each expression changed. A measure's value is given with its filter. */
@@ -97,7 +106,7 @@ export function mapExpressions(
 export function fromClause(
   model: (table: StoredTable) => Sql,
   { own, joins }: FactTables,
-  read?: readonly (Expression | undefined)[],
+  read?: readonly (Pick<Expression, 'tables'> | undefined)[],
 ): Sql {
   const needed = new Set(read?.flatMap((expression) => expression?.tables ?? []) ?? joins.map(({ alias }) => alias));
   for (const { alias, needs } of joins.toReversed())

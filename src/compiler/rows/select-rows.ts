@@ -46,9 +46,17 @@ export function selectRows(
       ...dimensions.map((name) => sql`${safe(dimensionOf(rows, name)).sql} as ${dimensionColumn(name)}`),
       ...selection.columns,
     ],
-    from: fromClause(schema.tables.model, rows, [rows.where, anchor, selection.where, ...read, ...selection.reads]),
+    from: fromClause(schema.tables.model, rows, [
+      rows.where,
+      rows.rowFilter,
+      anchor,
+      selection.where,
+      ...read,
+      ...selection.reads,
+    ]),
     where: [
       rows.where?.sql,
+      rows.rowFilter?.sql,
       selection.where && safe(selection.where).sql,
       ...compileConditions(conditions, text),
       // On the column itself, so that blocks of a file can be skipped. A day's slack covers a midnight that comes twice.

@@ -1,7 +1,7 @@
-import { oneOf } from '../../catalog/choices.js';
 import { suggest } from '../../diagnostics/nearest-name.js';
 import { type Located, locatedAt } from '../../diagnostics/place.js';
 import type { Problems } from '../../diagnostics/problems.js';
+import { oneOf } from '../../project/choices.js';
 import type { YamlValue } from '../../project/yaml-value.js';
 import { identifier } from '../../sql/sql.js';
 import { attempt, type Findings, LeftOut } from '../findings.js';

@@ -1,0 +1,43 @@
+import { constants, copyFile, link, mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+
+/** Waits until the files would survive a power cut. */
+export async function flush(paths: readonly string[]): Promise<void> {
+  for (const path of paths) {
+    await using file = await open(path, 'r+');
+    await file.sync();
+  }
+}
+
+/** The same for the names in a folder. Not every system lets one be opened. */
+export async function flushFolder(path: string): Promise<void> {
+  await using folder = await open(path).catch(() => undefined);
+  await folder?.sync().catch(() => {});
+}
+
+/** One rename, so a reader sees the old file or the new one and nothing between. */
+async function replace(path: string, draft: string, write: () => Promise<void>): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await rm(draft, { force: true });
+  try {
+    await write();
+    await flush([draft]);
+    await rename(draft, path);
+    await flushFolder(dirname(path));
+  } finally {
+    // A rename between two names of one file leaves both.
+    await rm(draft, { force: true }).catch(() => {});
+  }
+}
+
+export function replaceWithText(path: string, text: string | Uint8Array): Promise<void> {
+  return replace(path, `${path}.draft`, () => writeFile(`${path}.draft`, text));
+}
+
+/** A second name for a file takes no room, but the two may be on different disks. */
+export function replaceWithFile(path: string, source: string): Promise<void> {
+  const draft = `${path}.draft`;
+  return replace(path, draft, () =>
+    link(source, draft).catch(() => copyFile(source, draft, constants.COPYFILE_FICLONE)),
+  );
+}
