@@ -263,7 +263,9 @@ describe('a bad request gets a code and a cause', () => {
       { message: 'Unexpected error.', extensions: { code: 'INTERNAL_SERVER_ERROR' } },
     ]);
     expect(JSON.stringify(reply)).not.toContain('secret');
-    expect(logged).toMatchObject([{ level: 'error', requestId: expect.any(String), err: { message: /secret/ } }]);
+    expect(logged).toMatchObject([
+      { level: 'error', requestId: expect.any(String), err: { message: expect.stringContaining('secret') } },
+    ]);
   });
 });
 

@@ -58,7 +58,8 @@ describe('the schemas', () => {
     const fields = vi.spyOn(YamlValue.prototype, 'fields');
     const project = projectWith();
     await project.init();
-    await project.debug();
+    const access = { jwt: { secret_env: 'SECRET' }, api_keys: [{ name: 'bi', sha256: 'a'.repeat(64) }] };
+    await write(project, { 'metricube.yml': { access } }).debug();
     const taken = new Set(fields.mock.calls.map(([keys]) => keys.toSorted().join()));
     fields.mockRestore();
     expect(new Set(['metrics.json', 'settings.json'].map(schema).flatMap(closedObjects))).toEqual(taken);

@@ -135,7 +135,8 @@ test('a claim is only ever a list of exact values', async () => {
     `day,team,amount\n${teams.map((team, index) => `2024-01-01,${team},${2 ** index}`).join('\n')}`,
     undefined,
   );
-  const seen = async (claim) => (await totals(project.as({ teams: claim }), ['revenue'], { grain: 'all', from: '2024-01-01' })).revenue[0];
+  const seen = async (claim) =>
+    (await totals(project.as({ teams: claim }), ['revenue'], { grain: 'all', from: '2024-01-01' })).revenue[0];
   const cases = [
     [undefined, 0],
     [null, 0],

@@ -20,12 +20,12 @@ export function graphqlEndpoint(
 ): (visit: Visit) => unknown {
   const plugin: Plugin<ServerContext, ServerContext> = {
     // Node holds a body to the length that it declares, so only one that declares none has to be counted.
-    onRequestParse({ request, requestParser, setRequestParser, serverContext: { req }, fetchAPI }) {
-      if (Number(req.headers['content-length']) > limits.body_kb * 1000) throw tooLarge(limits);
+    onRequestParse({ request, requestParser, setRequestParser, serverContext: { req, res }, fetchAPI }) {
+      if (Number(req.headers['content-length']) > limits.body_kb * 1000) throw tooLarge(res, limits);
       if (!requestParser || !req.headers['transfer-encoding']) return;
       const { url, method, headers } = request;
       setRequestParser(async () =>
-        requestParser(new fetchAPI.Request(url, { method, headers, body: await readBody(req, limits) })),
+        requestParser(new fetchAPI.Request(url, { method, headers, body: await readBody(res, limits) })),
       );
     },
     onParse: ({ setParseFn }) => setParseFn((source) => parseWithin(limits, String(source))),
@@ -56,16 +56,18 @@ export function graphqlEndpoint(
   return (visit) => yoga(visit.request, visit.response, { visit });
 }
 
-function tooLarge(limits: Limits): Error {
+function tooLarge(response: ServerResponse, limits: Limits): Error {
+  // Closing on a client that is still sending would reset the connection before it has read why.
+  response.setHeader('connection', 'keep-alive');
   return forCaller(overLimit(limits, 'body_kb'), {}, 413);
 }
 
-async function readBody(request: IncomingMessage, limits: Limits): Promise<Buffer<ArrayBuffer>> {
+async function readBody(response: ServerResponse, limits: Limits): Promise<Buffer<ArrayBuffer>> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+  for await (const chunk of response.req.iterator({ destroyOnReturn: false })) {
     bytes += chunk.length;
-    if (bytes > limits.body_kb * 1000) throw tooLarge(limits);
+    if (bytes > limits.body_kb * 1000) throw tooLarge(response, limits);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

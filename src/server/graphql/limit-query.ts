@@ -11,7 +11,9 @@ import { type Limits, overLimit } from '../../policy/limits.js';
 import { forCaller } from './mask-error.js';
 
 /** GraphQL's validation compares every two fields that fall under one name, and every two fragments beside each other. */
-const MOST_PAIRS = 20_000;
+const MOST_PAIRS = 50_000;
+/** Arguments are compared too, and so many characters of them take as long as a pair. */
+const CHARACTERS_PER_PAIR = 10;
 
 /** Refuses a query that is too large before it is validated, which is what would take long. */
 export function parseWithin(limits: Limits, query: string): DocumentNode {
@@ -40,9 +42,9 @@ function checkShape({ definitions }: DocumentNode, limits: Limits): void {
   const [used, open] = [new Set<FragmentDefinitionNode>(), new Set<FragmentDefinitionNode>()];
   let [fields, pairs] = [0, 0];
 
-  function enter(parent: Place, name: string): Place {
+  function enter(parent: Place, name: string, characters = 0): Place {
     const place = parent.within.getOrInsertComputed(name, () => ({ count: 0, within: new Map() }));
-    pairs += place.count++;
+    pairs += place.count++ * (1 + characters / CHARACTERS_PER_PAIR);
     if (pairs > MOST_PAIRS) throw new MetricubeError('TOO_LARGE', 'The query repeats a field or fragment too often.');
     return place;
   }
@@ -51,7 +53,8 @@ function checkShape({ definitions }: DocumentNode, limits: Limits): void {
     for (const it of selections) {
       if (++fields > limits.fields) throw overLimit(limits, 'fields');
       if (it.kind === Kind.FIELD) {
-        const own = enter(place, (it.alias ?? it.name).value);
+        const characters = (it.arguments?.at(-1)?.loc?.end ?? 0) - (it.arguments?.[0]?.loc?.start ?? 0);
+        const own = enter(place, (it.alias ?? it.name).value, characters);
         if (it.selectionSet) walk(it.selectionSet, own, depth + 1);
         continue;
       }
