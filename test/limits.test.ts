@@ -97,6 +97,23 @@ describe('each limit can be set, and its refusal names it', () => {
     expect(codeOf(await server.post(`{ ${series()} }`))).toBe('200 answered');
   });
 
+  test('answers that nobody reads', async () => {
+    const server = await served(limited({ unsent_cells: 3_000_000, query_seconds: 6 }));
+    const query = `{ timeSeries(metrics: "events", grain: DAY, by: "shop", formulas: { name: "x", formula: "(events + 1) / 7" }) { series { values } } }`;
+    const stalled = request(server.url, { method: 'POST', headers: { 'content-type': 'application/json' } });
+    const [response] = await once(stalled.end(JSON.stringify({ query })), 'response');
+    response.on('error', () => {});
+    const ask = () => server.post(query.replace('series { values }', 'dates'));
+    const refused = await ask();
+    expect([response.statusCode, codeOf(refused), messageOf(refused)]).toEqual([
+      200,
+      '503 BUSY',
+      expect.stringContaining('unsent_cells'),
+    ]);
+    expect(codeOf(await server.post(`{ ${series()} }`))).toBe('200 answered');
+    await expect.poll(async () => codeOf(await ask()), { timeout: 30_000 }).toBe('200 answered');
+  });
+
   test("the caches' memory", async () => {
     const server = await served(limited({ cache_memory_mb: 1 }));
     for (let count = 0; count < 8; count++) {

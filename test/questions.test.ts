@@ -405,3 +405,16 @@ describe('an answer from the rows belongs to its build', () => {
     await expect(inBonn(bare)).rejects.toMatchObject({ code: 'NO_BUILD' });
   });
 });
+
+test.each([
+  ['create macro twice(x) as x * 2', 'twice(amount)'],
+  ['create macro twice(x) as x * 2', 'metricube_models.main.twice(amount)'],
+  ['create type money as decimal(9, 2)', 'cast(amount as money) * 2'],
+])('what a hook defines (%s) holds for later questions too: %s', async (hook, expr) => {
+  const project = await built({
+    ...sales('day,a,b,amount\n2024-01-01,x,y,5', { doubled: { agg: 'sum', expr } }, { dimensions: { a: 'a', b: 'b' } }),
+    'models/hooked.sql': `{{ config(pre_hook='${hook}') }} select 1`,
+  });
+  const { series, sources } = await project.query({ metrics: ['doubled'], by: ['a', 'b'] });
+  expect([series[0].values, sources[0].source]).toEqual([[10], 'fact_rows']);
+});

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, test, vi } from 'vitest';
 import { OpenBuild } from '../src/query/open-build.js';
+import { Database } from '../src/warehouse/database.js';
+import { SqlError } from '../src/warehouse/sql-error.js';
 import { built, cli, cubeFile, duckdb, projectWith, quoted, sales, write } from './support/projects.js';
 import { codeOf, figure, JWT, served, spawned, subscribe, tokenOf } from './support/servers.js';
 
@@ -145,6 +147,16 @@ test('a request whose build is cleaned up under it begins again on the new one',
   overtaken.mockRestore();
 });
 
+test('after a fatal error in the engine, the build is opened again', async () => {
+  const server = await served(await built(withAmount(1)));
+  const broken = vi.spyOn(Database.prototype, 'session').mockImplementationOnce(async function () {
+    this.session = () => Promise.reject(new SqlError('database has been invalidated', 'FATAL'));
+    return this.session();
+  });
+  expect([codeOf(await server.post(FROM_ROWS)), await amounts(server)]).toEqual(['200 INTERNAL_SERVER_ERROR', [1, 1]]);
+  broken.mockRestore();
+});
+
 test('a copy is served without the sources, under the same rules, and follows later copies', async () => {
   const source = await built({
     ...withAmount(1),
@@ -216,6 +228,15 @@ test.each(['1', '2'])('with %s workers, a request under way is answered before t
   await expect(fetch(`${server.origin}/ready`, { signal: AbortSignal.timeout(500) })).rejects.toThrow();
   const [response] = await once(sending.end(JSON.stringify({ query: FROM_ROWS })), 'response');
   expect([amountIn({ body: await json(response) }), await server.exited]).toEqual([1, [0, null]]);
+});
+
+test('a log that nobody reads holds up neither answers nor the end', async () => {
+  const { url, child, exited } = await spawned(await built(withAmount(1)));
+  child.stderr.pause();
+  const headers = { 'x-request-id': 'x'.repeat(100) };
+  for (let count = 0; count < 2000; count++) await (await fetch(`${url}?query={__typename}`, { headers })).text();
+  child.kill();
+  expect(await exited).toEqual([0, null]);
 });
 
 test('workers share the port and their figures, and one that dies is replaced', async () => {

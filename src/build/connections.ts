@@ -48,6 +48,11 @@ export class Connections {
     return connections;
   }
 
+  /** Whether an extension was asked for that does more than reach other files and databases. */
+  get hasAddedFunctions(): boolean {
+    return this.#remedies.keys().some((key) => /^extension (?!(httpfs|aws|azure|\w+_scanner)$)/.test(key));
+  }
+
   /** Runs a statement again once what it lacked is there. It fails before it changes anything. */
   async retrying<Result>(statement: () => Promise<Result>): Promise<Result> {
     for (const tried = new Set<unknown>(); ; ) {

@@ -46,7 +46,9 @@ export function chooseSlicings(
 ): Choice {
   const slicings = wanted.map((slicing) => coveringSlicing(fact, sheet, slicing));
   if (!slicings.every((slicing) => slicing !== undefined)) {
-    return { obstacle: `No built slice of "${fact.name}" has ${listed(dimensionsNeeded(sheet, sheet.slicing))}.` };
+    const needed =
+      listed(dimensionsNeeded(sheet, sheet.slicing)) + (fact.rowFilter ? ' and those of your row filter' : '');
+    return { obstacle: `No built slice of "${fact.name}" has ${needed}.` };
   }
   if (mergesDays(metric)) return { slicings };
   if (fact.rowFilter && metric.selection) return { obstacle: `"${metric.name}" picks its rows from among yours.` };

@@ -8,7 +8,7 @@ import type { SeriesQuestion } from '../planner/question.js';
 import type { DateRange } from '../planner/window.js';
 import { type Axes, periodsTouching, storedAxes, storedPeriods } from './axes.js';
 import { type Block, Blocks } from './blocks.js';
-import { type Budget, VALUES_PER_OBJECT, VALUES_PER_QUERY } from './budget.js';
+import { type Budget, VALUES_PER_OBJECT } from './budget.js';
 import type { BuildView } from './build-view.js';
 import { type ComputedSheet, computedValues, rankedSlices, type SliceValues } from './computed-sheets.js';
 import type { Series, TimeSeries, ValuesView } from './time-series.js';
@@ -43,7 +43,7 @@ export class SeriesReader {
     const slices = Math.min(fewestSlices(this.#view, plan), ranking?.top ?? Infinity);
     const estimate = cellsIn(plan, slices, fewestPeriods(this.#view, plan));
     const queries = (ranking ? 1 : 0) + (this.#missing(plan).length > 0 ? 1 : 0);
-    return budget.reserve(estimate + queries * VALUES_PER_QUERY, () =>
+    return budget.reserve({ cells: estimate, queries }, () =>
       this.#series({ asked, compared: plan, ranking, estimate }, budget),
     );
   }

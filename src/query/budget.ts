@@ -8,7 +8,7 @@ import type { Turn } from './queue.js';
 export const VALUES_PER_OBJECT = 20;
 
 /** A query of its own, even for a small answer, takes about as long as making this many. */
-export const VALUES_PER_QUERY = 20_000;
+const VALUES_PER_QUERY = 20_000;
 
 const ENDED = new MetricubeError('CANCELLED', 'The request has ended.');
 
@@ -22,8 +22,10 @@ interface Waiting {
 export class Budget implements Disposable {
   /** What stopped the request as a whole. */
   failure: MetricubeError | undefined;
+  /** The size of the answer so far. */
+  cells = 0;
   readonly #limits: Limits;
-  #spent = 0;
+  #effort = 0;
   /** Made only when there is a query to wait for, which most requests never have. */
   #waiting: Waiting | undefined;
   #hasHadTurn = false;
@@ -33,13 +35,20 @@ export class Budget implements Disposable {
   }
 
   spend(cells: number): void {
-    this.#spent += cells;
-    if (this.#spent > this.#limits.cells && !this.failure) this.stop(overLimit(this.#limits, 'cells'));
+    this.cells += cells;
+    if (this.cells + this.#effort > this.#limits.cells && !this.failure) this.stop(overLimit(this.#limits, 'cells'));
     if (this.failure) throw this.failure;
   }
 
+  /** For work that adds nothing to the answer, counted in the cells that could be made in its time. */
+  spendEffort(cells: number): void {
+    this.#effort += cells;
+    this.spend(0);
+  }
+
   /** Spends an estimate, and starts the work only once the other parts of the request have spent theirs. */
-  reserve<Result>(cells: number, work: () => Promise<Result>): Promise<Result> {
+  reserve<Result>({ cells = 0, queries = 0 }, work: () => Promise<Result>): Promise<Result> {
+    this.#effort += queries * VALUES_PER_QUERY;
     this.spend(cells);
     return Promise.resolve().then(() => (this.failure ? Promise.reject(this.failure) : work()));
   }

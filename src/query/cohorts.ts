@@ -7,7 +7,7 @@ import { planJob } from '../planner/plan-job.js';
 import { planQuestion } from '../planner/plan-question.js';
 import type { Optional, View } from '../planner/question.js';
 import { periodsTouching, readAxes, type Slice } from './axes.js';
-import { type Budget, VALUES_PER_OBJECT, VALUES_PER_QUERY } from './budget.js';
+import { type Budget, VALUES_PER_OBJECT } from './budget.js';
 import type { BuildView } from './build-view.js';
 import { refuseManySlices } from './computed-sheets.js';
 import { createTables, type RunningJob, runJob } from './run-job.js';
@@ -79,5 +79,5 @@ export function readCohorts(view: BuildView, question: CohortQuestion, budget: B
     return cohorts;
   };
   const estimate = fewestSlices(view, plan) * fewestPeriods(view, plan) * VALUES_PER_OBJECT;
-  return budget.reserve(VALUES_PER_QUERY + estimate, () => budget.inTurn((turn) => runJob(view, job, turn, read)));
+  return budget.reserve({ cells: estimate, queries: 1 }, () => budget.inTurn((turn) => runJob(view, job, turn, read)));
 }

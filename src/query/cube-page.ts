@@ -11,7 +11,7 @@ import { isBuiltSheet, isStored, type Plan, planQuestion } from '../planner/plan
 import type { Question } from '../planner/question.js';
 import type { Session } from '../warehouse/database.js';
 import type { Slice } from './axes.js';
-import { type Budget, VALUES_PER_OBJECT, VALUES_PER_QUERY } from './budget.js';
+import { type Budget, VALUES_PER_OBJECT } from './budget.js';
 import type { BuildView } from './build-view.js';
 import { runJob } from './run-job.js';
 
@@ -56,7 +56,7 @@ type CellPosition = readonly [metric: number, sliceId: number, period: number];
 export function readCubePage(view: BuildView, question: Question & PageOptions, budget: Budget): Promise<CubePage> {
   const plan = planQuestion(view, question);
   const size = checkCount(question.first, 'first', 0, LARGEST_PAGE) ?? USUAL_PAGE;
-  return budget.reserve(size * VALUES_PER_OBJECT + VALUES_PER_QUERY, () =>
+  return budget.reserve({ cells: size * VALUES_PER_OBJECT, queries: 1 }, () =>
     readPage(view, plan, question, size, budget),
   );
 }
@@ -137,15 +137,15 @@ function cubeOf(view: BuildView, plan: Plan, metric: Metric, budget: Budget): Me
   return {
     metric,
     source: job.sources[0] as Source,
-    read(query) {
-      budget.spend(VALUES_PER_QUERY);
-      return budget.inTurn((turn) =>
-        runJob(view, job, turn, async ({ session, schema, computeValues }) => {
-          await computeValues();
-          return query(session, schema, request);
-        }),
-      );
-    },
+    read: (query) =>
+      budget.reserve({ queries: 1 }, () =>
+        budget.inTurn((turn) =>
+          runJob(view, job, turn, async ({ session, schema, computeValues }) => {
+            await computeValues();
+            return query(session, schema, request);
+          }),
+        ),
+      ),
   };
 }
 

@@ -6,7 +6,7 @@ import { nested } from '../sql/select.js';
 import { sql } from '../sql/sql.js';
 import type { Session } from '../warehouse/database.js';
 import { readPlainRows } from '../warehouse/plain-rows.js';
-import { type Budget, VALUES_PER_QUERY } from './budget.js';
+import type { Budget } from './budget.js';
 import type { BuildView } from './build-view.js';
 import { LARGEST_PAGE } from './cube-page.js';
 
@@ -66,7 +66,5 @@ export function drillThrough(view: BuildView, question: DrillQuestion, budget: B
     }
     return lists;
   };
-  return budget.reserve(drill.parts.length * VALUES_PER_QUERY, () =>
-    budget.inTurn((turn) => view.work(turn, true, read)),
-  );
+  return budget.reserve({ queries: drill.parts.length }, () => budget.inTurn((turn) => view.work(turn, true, read)));
 }

@@ -83,7 +83,8 @@ export class LatestBuild extends EventEmitter<{ opened: [BuildInfo]; refused: [E
     const file = statSync(cubePath(this.#directory), { throwIfNoEntry: false });
     const version = file && `${file.ino} ${file.mtimeMs}`;
     const isRefused = this.#current && version === this.#refused?.version && Date.now() < (this.#refused?.until ?? 0);
-    return version === this.#current?.version || isRefused ? undefined : version;
+    const isOpen = version === this.#current?.version && !this.current?.files.isInvalidated;
+    return isOpen || isRefused ? undefined : version;
   }
 
   async #open(version: string): Promise<void> {

@@ -31,6 +31,8 @@ export class OpenBuild {
   readonly hadRows: boolean;
   /** Whether a question has failed because the build's rows were cleaned up under it. */
   hasLostRows = false;
+  /** After a fault of its own, the engine refuses everything until the files are opened again. */
+  isInvalidated = false;
   readonly #rowFiles: readonly string[];
   #attached: Promise<unknown> | undefined;
 
@@ -84,6 +86,7 @@ export class OpenBuild {
         return await this.database.session(work, turn.signal);
       } catch (error) {
         if (!(error instanceof SqlError)) throw error;
+        if (error.kind === 'FATAL' || error.kind === 'INTERNAL') this.isInvalidated = true;
         if (error.kind === 'Out of Memory') throw overLimit(this.engine.limits, 'engine_memory_mb');
         if (!readsRows || (this.#attached && this.#hasRows())) throw error;
         this.hasLostRows = true;

@@ -5,7 +5,7 @@ import { checkCount } from '../planner/check-arguments.js';
 import { planQuestion } from '../planner/plan-question.js';
 import type { Filter, Optional, Question, SeriesQuestion } from '../planner/question.js';
 import { SeriesReader } from './answer-series.js';
-import { type Budget, VALUES_PER_QUERY } from './budget.js';
+import type { Budget } from './budget.js';
 import type { BuildView } from './build-view.js';
 import { type Cohort, type CohortQuestion, readCohorts } from './cohorts.js';
 import { rankedSlices } from './computed-sheets.js';
@@ -111,7 +111,7 @@ export class PublishedCube {
       : this.metrics({ dimensions: filters.flatMap(named) }).map(({ name }) => name);
     const plan = planQuestion(this.view, { metrics: names, grain: 'all', by: [dimension], where: filters });
     const limit = checkCount(first, 'first', 0, 2 ** 31 - 1);
-    return budget.reserve(VALUES_PER_QUERY / 10, async () => {
+    return budget.reserve({ queries: 0.1 }, async () => {
       const found = await rankedSlices(this.view, { ...plan, metrics: [] }, { keys: [], limit }, budget);
       budget.spend(found.length);
       return found.map(([value = null]) => value);

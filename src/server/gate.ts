@@ -68,7 +68,8 @@ export class Gate {
       throw new MetricubeError('FORBIDDEN', 'Without "access", the server answers only on its own machine.');
     }
     // A web page can point a name of its own at 127.0.0.1, and would then count as the same origin.
-    const host = (headers.host ?? '').replace(/:\d*$/, '').toLowerCase();
+    // A browser always names a host, and a load balancer's probe may not.
+    const host = (headers.host ?? 'localhost').replace(/:\d*$/, '').toLowerCase();
     if (isLoopback(host) || this.settings.allowedHosts.includes(host)) return;
     throw new MetricubeError(
       'FORBIDDEN',

@@ -13,6 +13,7 @@ import { type Exposure, Gate, type SettingsFile } from './gate.js';
 import { graphqlEndpoint } from './graphql/endpoint.js';
 import { createLog, type LogOptions } from './log.js';
 import { Monitor } from './monitor.js';
+import { Outbox } from './outbox.js';
 import { httpOf, refuse } from './refusals.js';
 import { router } from './routes.js';
 import { type Services, Visit } from './visit.js';
@@ -59,7 +60,13 @@ export class Service {
     const latest = new LatestBuild(project.directory, engineFor(this.limits, true));
     latest.on('opened', ({ id, builtAt }) => this.log.info({ build: id, builtAt }, 'serving a new build'));
     latest.on('refused', ({ message }) => this.log.error({ cause: message }, 'still serving the last build'));
-    this.#services = { latest, gate, announcer: new Announcer(latest), version: project.metricubeVersion };
+    this.#services = {
+      latest,
+      gate,
+      announcer: new Announcer(latest),
+      outbox: new Outbox(this.limits),
+      version: project.metricubeVersion,
+    };
     this.#monitor = new Monitor(this.#services, this.log);
     const { registry } = this.#monitor;
     this.#route = router(this.#services, {

@@ -6,11 +6,13 @@ import type { BuildInfo, PublishedCube } from '../query/published-cube.js';
 import type { Announcer } from './announcer.js';
 import type { Known } from './authenticate.js';
 import type { ANYONE, Gate } from './gate.js';
+import type { Outbox } from './outbox.js';
 
 export interface Services {
   readonly latest: LatestBuild;
   readonly gate: Gate;
   readonly announcer: Announcer;
+  readonly outbox: Outbox;
   /** Of Metricube, since an upgrade can change an answer to the same build. */
   readonly version: string;
 }
@@ -58,8 +60,10 @@ export class Visit {
     this.#budget?.stop();
   }
 
-  answeredFrom(cube: PublishedCube, isWhole: boolean): void {
+  /** Throws if there is no room for an answer of this size. Only one without errors may be kept by the client. */
+  answerFrom(cube: PublishedCube, cells: number, isWhole: boolean): void {
     const { response } = this;
+    this.#services.outbox.makeRoom(response, cells);
     this.build = cube.info.id;
     response.setHeader('metricube-build', cube.info.id).setHeader('metricube-built-at', cube.info.builtAt);
     if (this.request.method !== 'GET' || !isWhole) return;
@@ -73,7 +77,7 @@ export class Visit {
     if (!held) return false;
     return this.use((cube) => {
       if (!held.includes(this.#tagFor(cube))) return false;
-      this.answeredFrom(cube, true);
+      this.answerFrom(cube, 0, true);
       return true;
     });
   }

@@ -11,6 +11,7 @@ import { asSqlError } from '../../warehouse/sql-error.js';
 import type { Workshop } from '../workshop.js';
 import type { BoundFact } from './bind-fact.js';
 import { flatten, freeze, keepTable } from './keep-rows.js';
+import { isSelfContained } from './self-contained.js';
 
 interface BoundStep {
   readonly rows: FactRows;
@@ -81,9 +82,10 @@ export async function bindConversion(
         ...(events.length === 0 ? flat.values : []),
       ];
       // Only the SQL of these is ever read.
-      const details = new Map(columns.map(([column, value]) => [column, { ...entity, sql: value }]));
+      const details = new Map(columns.map(([column, value]) => [column, { ...entity, sql: value, isColumn: false }]));
       const part = { ...rows, name: `${name} ${events.length + 1}`, details, measures: new Map() };
-      events.push(group.some(({ canChange }) => canChange) ? await freeze(workshop, part) : part);
+      const canRunLater = !group.some(({ canChange }) => canChange) && (await isSelfContained(workshop, part));
+      events.push(canRunLater ? part : await freeze(workshop, part));
     }
     await keepTable(workshop, name, compileConversion(qualified, events as [FactRows], conversion));
     return { ...flat.rows, matched: { events: events as [FactRows], conversion } };

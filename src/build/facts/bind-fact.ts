@@ -11,6 +11,7 @@ import type { BoundExpression } from './expression-binder.js';
 import { allJoined, columnNamed, type FactScope } from './fact-scope.js';
 import { freeze } from './keep-rows.js';
 import { findRowErrors, type RowCheck } from './row-errors.js';
+import { isSelfContained } from './self-contained.js';
 import { lookupsIn, withRepeats } from './speed-hints.js';
 
 export interface BoundFact {
@@ -19,7 +20,7 @@ export interface BoundFact {
   readonly bind: Bind;
   /** The fact as it was written. */
   readonly written: FactRows;
-  /** The same, unless its SQL could give other values later and was frozen. */
+  /** The same, unless its SQL could give other values later, or none, and was frozen. */
   readonly rows: FactRows;
   /** Reports the SQL that made a statement over its rows fail. */
   blameRows(error: unknown): Promise<undefined>;
@@ -80,7 +81,8 @@ export async function bindFact(
       measures: await exactMeasures(workshop, scope, where, measures),
     });
     const canChange = where?.canChange || checks.some(({ expression }) => expression?.canChange);
-    return { definition, scope, bind, written, rows: canChange ? await freeze(workshop, written) : written, blameRows };
+    const rows = canChange || !(await isSelfContained(workshop, written)) ? await freeze(workshop, written) : written;
+    return { definition, scope, bind, written, rows, blameRows };
   } catch (error) {
     return blameRows(error);
   }

@@ -14,6 +14,8 @@ export interface ServeFlags extends ProjectOptions {
   readonly logLevel: NonNullable<ServeOptions['logLevel']>;
 }
 
+const LAST_LINES_MILLISECONDS = 1000;
+
 /** Serves until the process is asked to stop. */
 export async function runServe(project: Metricube, flags: ServeFlags, startedIn: string): Promise<void> {
   const settings = settingsOf(project.directory);
@@ -23,9 +25,19 @@ export async function runServe(project: Metricube, flags: ServeFlags, startedIn:
   process.env.UV_THREADPOOL_SIZE ??= String(threads);
 
   const options = { host: flags.host, port: flags.port, isPublic: flags.public, logLevel: flags.logLevel };
-  if (cluster.isWorker) return (await import('./workers.js')).runWorker(project, options, flags.workers);
+  if (cluster.isWorker) await (await import('./workers.js')).runWorker(project, options, flags.workers);
+  else await lead(project, flags, options, { startedIn, timezone: settings.timezone?.text });
+  // Lines of a log that nobody reads would keep the process for ever.
+  setTimeout(() => process.exit(), LAST_LINES_MILLISECONDS).unref();
+}
 
-  const schedule = flags.rebuild && (await import('./schedule.js')).scheduleOf(flags.rebuild, settings.timezone?.text);
+async function lead(
+  project: Metricube,
+  flags: ServeFlags,
+  options: ServeOptions,
+  { startedIn, timezone }: { readonly startedIn: string; readonly timezone: string | undefined },
+): Promise<void> {
+  const schedule = flags.rebuild && (await import('./schedule.js')).scheduleOf(flags.rebuild, timezone);
   if (!(await project.isBuilt())) console.error(await runBuild(project, flags));
   const server = await (flags.workers > 1
     ? (await import('./workers.js')).startWorkers(flags.workers, options, startedIn)

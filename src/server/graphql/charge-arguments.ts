@@ -19,7 +19,7 @@ export function chargingForArguments(schema: GraphQLSchema): GraphQLSchema {
       const { resolve } = field;
       if (!resolve || field.args.length === 0) continue;
       field.resolve = (root, args, context: RequestContext, info) => {
-        context.budget.spend(sizeOf(args));
+        context.budget.spendEffort(sizeOf(args));
         return resolve(root, args, context, info);
       };
     }

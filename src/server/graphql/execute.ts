@@ -72,7 +72,7 @@ export function executeOnLatest(args: ExecutionArgs): Promise<ExecutionResult> {
     // No data means that nothing ran, as with a bad variable, and graphql-js explains that better.
     const result =
       fast?.data === undefined ? await execute({ ...args, contextValue: context }) : located(fast, args.document);
-    request.answeredFrom(cube, !result.errors?.length);
+    request.answerFrom(cube, budget.failure ? 0 : budget.cells, !result.errors?.length);
     // Half a dashboard would look like a whole one.
     if (budget.failure) return { data: null, errors: [forCaller(budget.failure)] };
     if ((args.document.tokenCount ?? 0) <= MOST_TOKENS_COMPILED) answered.add(args.document);
