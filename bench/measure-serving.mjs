@@ -63,7 +63,8 @@ async function rate(port, variables, seconds) {
 /** Requests a second on each workload, for `metricube serve` and for a replay of its answers. */
 export async function measureServing(folder, seconds) {
   const server = spawn(process.execPath, [CLI, 'serve', '--project', folder, '--port', '0'], {
-    stdio: ['ignore', 'pipe', 'inherit'],
+    // Each request is still logged, as it is by default.
+    stdio: ['ignore', 'pipe', 'ignore'],
   });
   const replay = fork(beside('replay-server.mjs'));
   try {

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { USUAL_LIMITS } from '../src/policy/limits.js';
 import {
   built,
   cli,
@@ -16,6 +17,7 @@ import {
   totals,
   write,
 } from './support/projects.js';
+import { SECRET, served } from './support/servers.js';
 
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
@@ -139,6 +141,22 @@ const commands = PAGES.flatMap((page) => blocks(page, 'sh')).flatMap(
 );
 test.each(commands)('metricube %s', (command) => {
   expect(cli(saas, ...command.split(' '))).toMatchObject({ status: 0, stdout: expect.stringMatching(/\d/) });
+});
+
+test('the examples of access and limits hold on the SaaS project, and every default is listed', async () => {
+  process.env.METRICUBE_JWT_SECRET = SECRET;
+  const settings = ['docs/access.md', 'docs/deployment.md'].map((page) => blocks(page, 'yaml')[0]).join('');
+  const project = write(saasProject(), { 'metricube.yml': settings });
+  await project.build();
+  const token = cli(project, 'token', '--claim', 'segments=smb').stdout.trim();
+  const { query } = JSON.parse(/--json '(.*)'/.exec(read('docs/access.md'))[1]);
+  const { new_rr } = await totals(saas, ['new_rr'], { where: [{ dimension: 'segment', in: ['smb'] }] });
+  const [{ values }] = (await (await served(project)).post(query, token)).body.data.timeSeries.series;
+  expect(values.filter(Boolean)).toEqual(new_rr.filter(Boolean));
+
+  const listed = [...read('docs/deployment.md').matchAll(/^\| `(\w+)` \| (\d+|Half)/gm)];
+  const defaults = listed.map(([, name, value]) => [name, value === 'Half' ? expect.any(Number) : Number(value)]);
+  expect(USUAL_LIMITS).toEqual(Object.fromEntries(defaults));
 });
 
 test('the SQL example runs', async () => {
