@@ -1,7 +1,18 @@
-import { isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type Scalar, visit, type YAMLMap } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  parseDocument,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
 import { didYouMean, suggest } from '../diagnostics/nearest-name.js';
 import type { Located, Place, SourceFile } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
+import { resolveAliases } from './yaml-aliases.js';
 
 export interface Entry {
   readonly key: Located;
@@ -14,7 +25,7 @@ interface YamlFile {
   readonly file: SourceFile;
   readonly problems: Problems;
   readonly aliases: Map<Node, Node>;
-  /** Kept so that maps which merge each other are expanded once. */
+  /** Kept so that each map's merges are expanded once. */
   readonly entries: Map<YAMLMap, readonly Entry[]>;
 }
 
@@ -22,8 +33,8 @@ const QUOTING_HINT = `If a value starts with a quote or a symbol, or holds ": ",
 
 /** Undefined where the file is not valid YAML. In dbt's own files a key may repeat, and the last one counts. */
 export function parseYaml(file: SourceFile, problems: Problems, isDbts = false): YamlValue | undefined {
-  const document = parseDocument(file.text, { prettyErrors: false });
-  const before = problems.count;
+  const document = parsed(file.text);
+  if (!document) return problems.add({ file, offset: 0 }, 'The file is too deeply nested.');
   // Warnings count: `where: !is_test` is an unknown tag on an empty value, which would drop the filter.
   // Only the first is shown, since the parser's later complaints usually follow from it.
   const [mistake] = [...document.errors, ...document.warnings].filter(({ code, pos }) => {
@@ -36,18 +47,23 @@ export function parseYaml(file: SourceFile, problems: Problems, isDbts = false):
     const hint = ['DUPLICATE_KEY', 'TAB_AS_INDENT', 'BAD_INDENT'].includes(mistake.code) ? undefined : QUOTING_HINT;
     return problems.add({ file, offset }, `Invalid YAML: ${mistake.message}.`, hint);
   }
-  const anchors = new Map<string, Node>();
-  const aliases = new Map<Node, Node>();
-  visit(document, {
-    Node(_, node) {
-      if (!isAlias(node)) return void (node.anchor && anchors.set(node.anchor, node));
-      const target = anchors.get(node.source);
-      if (target) return void aliases.set(node, target);
-      problems.add({ file, offset: node.range?.[0] ?? 0 }, `Unknown YAML anchor "${node.source}".`, QUOTING_HINT);
-    },
-  });
-  if (problems.count > before) return undefined;
-  return new YamlValue({ file, problems, aliases, entries: new Map() }, document.contents, 'the file', 0);
+  const { targets, unknown, excess } = resolveAliases(document.contents);
+  const placeOf = (node: Node): Place => ({ file, offset: node.range?.[0] ?? 0 });
+  if (excess) return problems.add(placeOf(excess), 'This value is too large or too deeply nested.');
+  for (const { node, anchor } of unknown) problems.add(placeOf(node), `Unknown YAML anchor "${anchor}".`, QUOTING_HINT);
+  if (unknown.length > 0) return undefined;
+  return new YamlValue({ file, problems, aliases: targets, entries: new Map() }, document.contents, 'the file', 0);
+}
+
+/** Undefined where nesting overflows the parser's stack, which it does not always catch itself. */
+function parsed(text: string): Document.Parsed | undefined {
+  try {
+    const document = parseDocument(text, { prettyErrors: false });
+    return document.errors.some(({ code }) => code === 'RESOURCE_EXHAUSTION') ? undefined : document;
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
 }
 
 /** A value in a YAML file. Asking for the wrong shape records a problem and gives an empty result. */
@@ -102,7 +118,6 @@ export class YamlValue {
     if (!isMap(node)) return this.#expected('a map of keys and values') ?? [];
     const known = this.#yaml.entries.get(node);
     if (known) return known;
-    this.#yaml.entries.set(node, []);
     const entries = new Map<string, Entry>();
     for (const pair of node.items) {
       const key = isScalar(pair.key) ? locate(pair.key, this.#yaml.file) : this.#expected('plain keys');

@@ -5,29 +5,18 @@ import { reported } from '../../dbt/reported.js';
 import type { Located } from '../../diagnostics/place.js';
 import type { Problems } from '../../diagnostics/problems.js';
 import { print } from '../../jinja/print.js';
-import { fail } from '../../jinja/template-error.js';
 import { Dict, type Value } from '../../jinja/values.js';
 import type { YamlValue } from '../yaml-value.js';
 
-const MOST_VALUES = 1_000_000;
-const DEEPEST = 100;
-
 /** A YAML value as templates see it. `onText` gives the value of each string. Throws a TemplateError. */
-export function dataOf(root: YamlValue, onText: (text: Located) => Value = ({ text }) => text): Value {
-  let count = 0;
-  function convert(yaml: YamlValue, depth: number): Value {
-    // Anchors can repeat a value many times over, or inside itself.
-    if (++count > MOST_VALUES || depth > DEEPEST)
-      fail('This value is too large or too deeply nested.', undefined, root.place);
-    if (yaml.isList) return yaml.list().map((item) => convert(item, depth + 1));
-    if (yaml.isMap)
-      return new Dict(
-        yaml.entries().map(({ key, keyValue, value }) => [typed(keyValue, key) ?? key.text, convert(value, depth + 1)]),
-      );
-    const text = yaml.text();
-    return text ? (typed(yaml, text) ?? onText(text)) : null;
-  }
-  return convert(root, 0);
+export function dataOf(yaml: YamlValue, onText: (text: Located) => Value = ({ text }) => text): Value {
+  if (yaml.isList) return yaml.list().map((item) => dataOf(item, onText));
+  if (yaml.isMap)
+    return new Dict(
+      yaml.entries().map(({ key, keyValue, value }) => [typed(keyValue, key) ?? key.text, dataOf(value, onText)]),
+    );
+  const text = yaml.text();
+  return text ? (typed(yaml, text) ?? onText(text)) : null;
 }
 
 /** dbt reads YAML 1.1, in which `no` is false and `010` is 8. */
