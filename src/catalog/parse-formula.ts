@@ -129,7 +129,8 @@ export function parseFormula(source: Located, problems: Problems): ParsedFormula
     } catch (error) {
       const { index, description } = error as { index?: number; description?: string };
       return problems.add(
-        source.placeOf(index),
+        // After a last backslash, jsep counts one character too many.
+        source.placeOf(Math.min(index ?? 0, source.text.length)),
         `Invalid formula: ${description?.trim() ?? 'it cannot be read'}.`,
         WHAT_FITS,
       );

@@ -67,8 +67,8 @@ export function readOutput(output: YamlValue, renderer: YamlRenderer, problems: 
       'only a local DuckDB file is supported as "path", so the tables of this one cannot be read.',
     );
   const threads = renderer.text(fields.threads);
-  if (threads && !/^[1-9]\d*$/.test(threads.text))
-    problems.add(threads.placeOf(), '"threads" must be a whole number above 0.');
+  const threadCount = threads && /^[1-9]\d{0,8}$/.test(threads.text) ? Number(threads.text) : undefined;
+  if (threads && !threadCount) problems.add(threads.placeOf(), '"threads" must be a whole number above 0.');
 
   const secrets = fields.secrets.list().flatMap((secret) => {
     const values = renderer.data(secret);
@@ -87,7 +87,7 @@ export function readOutput(output: YamlValue, renderer: YamlRenderer, problems: 
     database: databaseIn(file?.text ?? ''),
     schema: renderer.text(fields.schema)?.text ?? 'main',
     file: file?.text.startsWith(':memory:') ? undefined : file,
-    threads: Number(threads?.text) || undefined,
+    threads: threadCount,
     externalRoot: renderer.text(fields.external_root)?.text,
     attachments: fields.attach.list().flatMap((it) => readAttachment(it, renderer) ?? []),
     extensions: fields.extensions.list().map((it) => ({
