@@ -172,6 +172,7 @@ test.each([
   [{ 'metrics/m.yml': 'metrics:\n  - { name: a, where: !is_test }' }, 'metrics/m.yml:2:23 Invalid YAML'],
   [{ 'metrics/m.yml': 'metrics: []\nmetrics: []' }, 'metrics/m.yml:2:1 Invalid YAML'],
   [{ 'metrics/m.yml': 'metrics: []\n---\nfacts: []' }, 'one YAML document'],
+  [{ 'metrics/m.yml': 'facts:\n  - name:\u00a0a\n    model: b' }, 'm.yml:2:10 Invalid YAML: this is a no-break'],
   [{ 'metrics/m.yml': 'metrics: *nothing' }, 'Unknown YAML anchor'],
   [{ 'metrics/a.yml': 'facts: [', 'metrics/b.yml': 'metrics: [{ name: a, fact: b, agg: count }]' }, 'Invalid YAML'],
   [{ 'metrics/m.yml': Buffer.from('metrics: []', 'utf16le').fill(0xff, 0, 1) }, 'not UTF-8'],

@@ -30,6 +30,7 @@ interface YamlFile {
 }
 
 const QUOTING_HINT = `If a value starts with a quote or a symbol, or holds ": ", put all of it in single quotes.`;
+const ODD_SPACE = /(?<=^-?|^[\w+-]+:)(?! )\p{Zs}/u;
 
 /** Undefined where the file is not valid YAML. In dbt's own files a key may repeat, and the last one counts. */
 export function parseYaml(file: SourceFile, problems: Problems, isDbts = false): YamlValue | undefined {
@@ -44,6 +45,12 @@ export function parseYaml(file: SourceFile, problems: Problems, isDbts = false):
   if (mistake) {
     const offset = mistake.pos[0];
     if (mistake.code === 'MULTIPLE_DOCS') return problems.add({ file, offset }, 'A file holds one YAML document.');
+    // Text that was copied from a web page looks right, so the parser's complaint would not help.
+    const odd = ODD_SPACE.exec(file.text.slice(offset).split('\n', 1)[0] ?? '');
+    if (odd) {
+      const place = { file, offset: offset + odd.index };
+      return problems.add(place, 'Invalid YAML: this is a no-break or wide space.', 'Type a plain space in its place.');
+    }
     const hint = ['DUPLICATE_KEY', 'TAB_AS_INDENT', 'BAD_INDENT'].includes(mistake.code) ? undefined : QUOTING_HINT;
     return problems.add({ file, offset }, `Invalid YAML: ${mistake.message}.`, hint);
   }
