@@ -446,6 +446,27 @@ describe('a workbook', () => {
     ]);
   });
 
+  test('and JSON do not take the point of a stored number for a sign of what a typed comma means', async () => {
+    const json = '[{"a": 19.99}, {"a": "1,500"}]';
+    const sheet = workbook({ A: [['a'], [19.99], ['1,500']] });
+    for (const [name, content] of Object.entries({ 't.json': json, 't.xlsx': sheet })) {
+      expect(await refusalOf(name, content)).toMatch(/"1,500" in column "a" is ambiguous.*decimal_mark/);
+      expect((await load(name, content, { decimal_mark: 'comma' })).rows.flat()).toEqual([19.99, 1.5]);
+      expect((await load(name, content, { decimal_mark: 'point' })).rows.flat()).toEqual([19.99, 1500]);
+    }
+  });
+
+  test('follows a typed number that shows the decimal mark, beside stored ones too', async () => {
+    const sheet = workbook({
+      A: [
+        ['a', 'b'],
+        [19.99, '1,500'],
+        ['1,234.5', 2],
+      ],
+    });
+    expect((await load('t.xlsx', sheet)).rows.flat()).toEqual([19.99, 1500, 1234.5, 2]);
+  });
+
   test('takes no 0 from a program that cannot calculate', async () => {
     const rows = (value) => ({ A: [['x'], [['', '<f>1+1</f><v>0</v>']], [['', `<f>2+2</f><v>${value}</v>`]]] });
     const values = async (value) => (await load('t.xlsx', workbook(rows(value), 'fullCalcOnLoad="1"'))).rows.flat();

@@ -1,6 +1,6 @@
 import type { Cells } from '../cells.js';
 import type { Evidence, Profile } from './evidence.js';
-import { NUMBERS, PLAIN_NUMBER } from './numbers.js';
+import { BESIDE_STORED, PLAIN_NUMBER } from './numbers.js';
 import { hasShape, type Setting, type Spelling } from './spelling.js';
 
 /** Another spelling that fits the same values. */
@@ -30,8 +30,9 @@ export async function chooseSpellings(
   spellings: readonly Spelling[],
   { likelyMark, storedFractions }: Pick<Cells, 'likelyMark' | 'storedFractions'>,
 ): Promise<Map<number, Fit | undefined>> {
+  const marks = new Set(spellings.map(({ choices }) => choices?.decimal_mark));
   const withPoints = [
-    ...NUMBERS.filter(({ choices }) => choices?.decimal_mark === 'point'),
+    ...BESIDE_STORED.filter((it) => it === PLAIN_NUMBER || marks.has(it.choices?.decimal_mark)),
     ...spellings.filter(({ type }) => type !== 'number'),
   ];
   const spellingsFor = (place: number): readonly Spelling[] => (storedFractions?.has(place) ? withPoints : spellings);
@@ -46,9 +47,12 @@ export async function chooseSpellings(
     ]),
   );
   const fits = await firstFits(evidence, candidates, examples);
+  const isStored = (place: number, fit: Fit): boolean =>
+    fit.spelling === PLAIN_NUMBER && storedFractions?.has(place) === true;
+  for (const [place, fit] of fits) if (fit && isStored(place, fit)) fits.set(place, { ...fit, rivals: [] });
 
   // One program wrote the file, so a column that leaves no doubt speaks for the others, unless they contradict it.
-  const sure = [...fits].flatMap(([place, fit]) => (fit && !isWhole(fit) && !storedFractions?.has(place) ? fit : []));
+  const sure = [...fits].flatMap(([place, fit]) => (fit && !isWhole(fit) && !isStored(place, fit) ? fit : []));
   const conventionFor = (setting: Setting): string | undefined => {
     const shown = sure.flatMap(({ spelling, rivals }) =>
       rivals.some((it) => it.setting === setting) ? [] : (spelling.choices?.[setting] ?? []),

@@ -74,4 +74,21 @@ function formatted(name: 'point' | 'comma'): Spelling[] {
   ];
 }
 
-export const NUMBERS: readonly Spelling[] = [PLAIN_NUMBER, ...formatted('point'), ...formatted('comma')];
+const WITH_POINT = formatted('point');
+
+export const NUMBERS: readonly Spelling[] = [PLAIN_NUMBER, ...WITH_POINT, ...formatted('comma')];
+
+/** Stored fractions have a point in every language, so they do not show what a typed `1,500` beside them means. */
+export const BESIDE_STORED: readonly Spelling[] = [
+  PLAIN_NUMBER,
+  ...WITH_POINT,
+  ...WITH_POINT.map(
+    ({ type, shape, convert }): Spelling => ({
+      type,
+      shape,
+      choices: { decimal_mark: 'comma' },
+      convert: (text) => sql`case when ${matches(text, `${PLAIN_NUMBER.shape}|[^.,]*,?[^.,]*`)}
+        then ${convert(sql`replace(${text}, ',', '.')`)} end`,
+    }),
+  ),
+];
