@@ -3,6 +3,7 @@ import type { RelationGraph } from '../catalog/relation-graph.js';
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Located } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
+import { keepsHistory } from '../project/dbt/materialization.js';
 import type { Project } from '../project/load-project.js';
 import type { Node } from '../project/relations.js';
 import { identifier, sql } from '../sql/sql.js';
@@ -66,6 +67,9 @@ export async function inWorkshop<Result>(
       set global lambda_syntax = 'enable_single_arrow';
       set global legacy_disable_null_type = true;
       attach ':memory:' as ${identifier(SCRATCH)} (read_write)`);
+    // Merging the uneven row groups of a large file would write it all again. Only history gathers deleted rows.
+    if (!project.relations.some((it) => it.kind === 'model' && keepsHistory(it.materialization)))
+      await database.run(sql`set global max_vacuum_tasks = 0`);
     await useTimezone(database, project.settings.timezone, problems);
     const connections = await Connections.open(database, project, problems);
     return await work({ ...parts, database, connections, views: new Map() });
