@@ -1,3 +1,5 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -132,6 +134,7 @@ describe('a YAML file is taken, or has problems at places in the project', () =>
   const chain = Array.from({ length: 5000 }, (_, at) => `- &m${at + 1} { <<: *m${at} }\n`).join('');
   const bomb = aliasBomb((items) => `{ ${items.map((it, at) => `k${at}: ${it} `)}}`, '{}');
   const many = (item) => Array(500).fill(item).join(', ');
+  const located = (name) => `sources: [{ name: a, tables: [{ name: b, meta: { external_location: "${name}.csv" } }] }]`;
   const threads = (count) => DBT_FILES['profiles.yml'].replace('threads: 2', `threads: ${count}`);
   test.each([
     ['lists past the parser', 'metricube.yml', `a:\n${'- '.repeat(9000)}\nb: 1`, /:1:1 .* too deeply nested/],
@@ -150,12 +153,20 @@ describe('a YAML file is taken, or has problems at places in the project', () =>
       `facts: [&f { name: a, slices: [&s [${many('x')}], ${many('*s')}] },\n  ${many('*f')}]`,
       /:2:11 This value is too large/,
     ],
+    ['a path with a null', 'models/p.yml', located('\\0'), /:1:\d+ There is no file/],
+    ['a path too long for a file', 'models/p.yml', located('x'.repeat(400)), /:1:\d+ There is no file/],
     ['endless threads', 'profiles.yml', threads('1e999'), /:8:16 "threads" must be a whole number/],
     ['half a thread', 'profiles.yml', threads('0.5'), /:8:16 "threads" must be a whole number/],
   ])('%s', (_name, path, text, problem) => {
     expect(placedProblems({ ...asDbt, [path]: text })).toContainEqual(
       expect.stringMatching(new RegExp(path + problem.source)),
     );
+  });
+
+  test('a link back to its own folder, and a file in place of the packages, are passed over', () => {
+    const project = projectWith(asDbt);
+    symlinkSync(join(project.directory, 'models'), join(project.directory, 'models/again'), 'junction');
+    expect(placedProblems({ ...asDbt, dbt_packages: '' }, project)).toEqual([]);
   });
 
   for (const [path, files, perRun] of [

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, extname, join, posix, resolve } from 'node:path';
 import { type SourceFile, startOfFile } from '../diagnostics/place.js';
 import type { Problems } from '../diagnostics/problems.js';
@@ -10,16 +10,23 @@ const NOT_THE_USERS = /^(\.|~\$|#)|~$/;
 
 export const SAVE_AS_UTF8 = 'Save the file as UTF-8.';
 
+/** Undefined too for a path that nothing can have, and for a link to itself, on which `statSync` throws. */
+export function statOf(path: string): Stats | undefined {
+  return existsSync(path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
+}
+
 /** Every file below a folder of the project, as sorted paths relative to the project. */
-export function listFiles(directory: string, folder: string): string[] {
-  if (!existsSync(join(directory, folder)) || !statSync(join(directory, folder)).isDirectory()) return [];
-  return readdirSync(join(directory, folder))
+export function listFiles(directory: string, folder: string, above: readonly string[] = []): string[] {
+  if (!statOf(join(directory, folder))?.isDirectory()) return [];
+  // A link can lead back to a folder that holds it.
+  const real = realpathSync(join(directory, folder));
+  if (above.includes(real)) return [];
+  return readdirSync(real)
     .filter((name) => !NOT_THE_USERS.test(name))
     .sort()
     .flatMap((name) => {
       const path = posix.join(folder, name);
-      const isFolder = statSync(join(directory, path), { throwIfNoEntry: false })?.isDirectory();
-      return isFolder ? listFiles(directory, path) : [path];
+      return statOf(join(directory, path))?.isDirectory() ? listFiles(directory, path, [...above, real]) : [path];
     });
 }
 

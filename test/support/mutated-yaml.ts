@@ -130,23 +130,12 @@ export const DBT_FILES = { 'dbt_project.yml': DBT_PROJECT, 'profiles.yml': PROFI
 const asList = (items) => `[${items.join(', ')}]`;
 const asMap = (items) => `{ ${items.map((it, at) => `k${at}: ${it} `).join(', ')}}`;
 
+// None is a path that leaves the project's folder.
 const VALUES = [
   ['', '~', "''", '[]', '{}', '[[]]', '[~]', '[{}]', '{ a: }', '{ [a]: b }', '{ ~: 1 }', '[a: b]', '|', '>-', '? a'],
   ['0', '-1', '1e999', '.nan', '0x1F', '0o9', '1_', '._', '9'.repeat(400), 'no', '2024-13-45', '0000-00-00 99:99:99'],
   ['"\\0"', '"\\ud800"', '"\\U0011FFFF"', '"a\\nb"', '" "', '"{{"', '"{{ 1 / 0 }}"', '"{{ [] }}"', '"{{ return(1) }}"'],
-  [
-    '"{{ none }}"',
-    '"{{ nothing }}"',
-    '"{{ ref }}"',
-    '"{{ this }}"',
-    '"{x"',
-    '"{0}"',
-    '"ref()"',
-    '"("',
-    '$&',
-    '..',
-    '/',
-  ],
+  ['"{{ none }}"', '"{{ nothing }}"', '"{{ ref }}"', '"{{ this }}"', '"{x"', '"{0}"', '"ref()"', '"("', '$&'],
   [...INHERITED, ...INHERITED.map((key) => `{ ${key}: { a: 1 } }`)],
   ['*map', '*list', '*item', '*text', '*nothing', '[*item ]', '&self [*self ]', '&self { a: *self }'],
   ['{ <<: *item }', '{ <<: [*map , *item ] }', '{ <<: *list }', '{ <<: 1 }', '&self { <<: *self }'],

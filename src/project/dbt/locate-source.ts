@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Located, locatedAt } from '../../diagnostics/place.js';
 import { qualified, sameName, type TableName } from '../../sql/sql.js';
 import { formatOf, howToSet, readFileOptions } from '../data-files.js';
 import type { DataFile, Outside, Relation, Table } from '../relations.js';
-import { COMPRESSED } from '../source-files.js';
+import { COMPRESSED, statOf } from '../source-files.js';
 import type { SetUp } from './set-up.js';
 
 /** Where a source's rows are. Undefined where a problem was reported. */
@@ -92,7 +92,7 @@ function atLocation(
       `The format of "${path}" cannot be told from its name.`,
       'Set "format" to csv, xlsx, json, parquet or lines.',
     );
-  const isFile = statSync(resolve(directory, path), { throwIfNoEntry: false })?.isFile() ?? false;
+  const isFile = statOf(resolve(directory, path))?.isFile() ?? false;
   if (!isFile && !/[*?[]|^~|:\/\//.test(path))
     return mistakes.add(place, `There is no file "${path}".`, 'Paths start from the project folder.');
   const options = readFileOptions(config, mistakes, project.exists ? 'source' : undefined);

@@ -6,7 +6,7 @@ import { describePlace, type Located, type Place, startOfFile, whole } from '../
 import type { Problems } from '../../diagnostics/problems.js';
 import { parseTemplate } from '../../jinja/parse-template.js';
 import type { Template } from '../../jinja/syntax.js';
-import { listFiles, readSourceFile } from '../source-files.js';
+import { listFiles, readSourceFile, statOf } from '../source-files.js';
 import { DBT_PROJECT, DbtProject, type Folders } from './dbt-project.js';
 import type { YamlRenderer } from './yaml-data.js';
 
@@ -57,7 +57,7 @@ export function installedPackages(
   problems: Problems,
 ): Map<string, () => MacroSet> {
   const packages = new Map<string, () => MacroSet>();
-  for (const parent of folders.packages.filter((it) => existsSync(join(directory, it)))) {
+  for (const parent of folders.packages.filter((it) => statOf(join(directory, it))?.isDirectory())) {
     for (const root of readdirSync(join(directory, parent)).map((name) => `${parent}/${name}`)) {
       if (!existsSync(join(directory, root, DBT_PROJECT))) continue;
       const project = new DbtProject(directory, problems, `${root}/${DBT_PROJECT}`);
