@@ -36,6 +36,7 @@ function read({ directory }) {
   const problems = new Problems();
   const project = loadProject(directory, {}, problems);
   new RelationGraph(project, problems);
+  for (const { mistakes } of [...project.relations, ...project.dataTests]) problems.include(mistakes);
   const catalog = resolveCatalog(project, problems);
   resolveMetricTests(project.metricTests, catalog, problems);
   problems.throwIfAny();

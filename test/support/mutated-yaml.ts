@@ -123,6 +123,7 @@ export const PROJECT = {
   'metrics/m.yml': METRICS,
   'models/p.yml': PROPERTIES,
   'models/orders.sql': "select * from {{ ref('sales') }}",
+  'data/events.csv': 'day\n',
   'seeds/sales.csv': 'id,day,region,amount\n',
 };
 export const DBT_FILES = { 'dbt_project.yml': DBT_PROJECT, 'profiles.yml': PROFILES };
