@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { makeProject } from './make-project.mjs';
 import { CLI, measureBuild, OPEN_DUCKDB, timeProcess } from './measure-build.mjs';
 import { buildForQuestions, measureQuestions, measureWindows, WINDOWS } from './measure-questions.mjs';
-import { measureServing } from './measure-serving.mjs';
+import { measureRestricted, measureServing } from './measure-serving.mjs';
 
 const SERVING_TARGETS = { one_series: 0.2, by_segment: 0.2, dashboard: 0.1, daily_by_country: 0.06 };
 const DEFAULTS = { rows: '10000000', runs: '3', seconds: '3', seed: '0' };
@@ -46,6 +46,11 @@ try {
   ];
   for (const args of commands)
     line(`  metricube ${args[0]}`, timeProcess(CLI, ...args, '--project', folder).seconds.toFixed(2));
+
+  console.log();
+  line('With a token and a row filter', 'Metricube', 'Limit', 'Share', 'First, in s');
+  for (const { workload, served, limit, firstSeconds } of await measureRestricted(folder, seconds))
+    line(`  ${workload}`, whole(served), whole(limit), (served / limit).toFixed(3), firstSeconds.toFixed(2));
 
   buildForQuestions(folder);
   console.log();

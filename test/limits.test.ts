@@ -147,6 +147,28 @@ test('a dashboard of 100 fields that all take a query is ordinary, even with no 
   expect(Object.values(body.data).map(({ series }) => series[0].values[0])).toEqual(Array(100).fill(365250));
 });
 
+test('new ranges of one question soon take no query', async () => {
+  const server = await served(limited({}));
+  const queries = vi.spyOn(Database.prototype, 'session');
+  const answers = [];
+  for (const year of [2020, 2021, 2022, 2023]) {
+    const { body } = await server.post(`{ timeSeries(metrics: "events", grain: YEAR, from: "${year}-05-01",
+      where: { dimension: "plan", notIn: "none" }) { series { values } } }`);
+    answers.push(body.data.timeSeries.series[0].values.map((count) => count / 1000).join());
+  }
+  expect([answers, queries.mock.calls.length]).toEqual([['366,365,365,365', '365,365,365', '365,365', '365'], 2]);
+  queries.mockRestore();
+});
+
+test('a range that fits the limit is answered even if all time would not', async () => {
+  const server = await served(limited({ cells: 100_000 }));
+  for (const day of ['01', '02', '03']) {
+    const { body } = await server.post(`{ timeSeries(metrics: "events", grain: WEEK, by: "shop", from: "2022-01-${day}",
+      to: "2023-01-${day}", where: { dimension: "shop", lt: "500" }) { dates } }`);
+    expect(body.errors).toBeUndefined();
+  }
+});
+
 test.each([0, 200])('a statement is interrupted %i ms after it was sent', async (milliseconds) => {
   const database = await Database.open(':memory:');
   const stop = new AbortController();

@@ -276,7 +276,8 @@ test('with a row on every day, a narrow range reads all the days that its window
   const holds = fc.asyncProperty(narrow, async ({ grain, day }) => {
     const whole = await project.query({ metrics: Object.keys(metrics), grain });
     for (const metric of Object.keys(metrics)) {
-      const question = { metrics: [metric], grain, from: day, to: day, where: [{ dimension: 'one', in: ['1'] }] };
+      // Each filter is new, since a second range of the same question would be cut from all time.
+      const question = { metrics: [metric], grain, from: day, to: day, where: [{ dimension: 'one', in: ['1', day] }] };
       expectWithin(await project.query(question), whole, question);
     }
   });

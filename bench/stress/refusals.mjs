@@ -98,7 +98,7 @@ export async function refusals({ folder, milliseconds: limit, check }) {
     const figures = `median ${median(times).toFixed(0).padStart(3)} ms, slowest ${Math.max(...times)
       .toFixed(0)
       .padStart(3)} ms`;
-    check(isNamed && median(times) < limit, `${name.padEnd(32)} ${figures} ${isNamed ? '' : [...answers]}`);
+    check(isNamed && Math.max(...times) < limit, `${name.padEnd(32)} ${figures} ${isNamed ? '' : [...answers]}`);
   }
   for (const [name, [words, query, variables = '{}']] of Object.entries(REQUESTS)) {
     // Each try is a new text, so that none is answered from the cache of parsed queries.

@@ -1,11 +1,10 @@
 import { dimensionsOf, TOTAL } from '../catalog/catalog.js';
-import { coveringSlicing } from './choose-source.js';
 import type { Built, Plan } from './plan-question.js';
 
 const LONGEST_PERIOD = { day: 1, week: 7, month: 31, quarter: 92, year: 366 };
 const DAY = 86_400_000;
 
-// These need no query. The lower bounds never refuse an answer that would have fitted.
+// These lower bounds need no query, and never refuse an answer that would have fitted.
 
 export function fewestPeriods(built: Built, { facts, grain, from, to }: Plan): number {
   if (grain === 'all') return 1;
@@ -28,12 +27,4 @@ export function fewestSlices(built: Built, { catalog, facts, slicing, conditions
     }
   }
   return fewest;
-}
-
-/** How many stored slices a job would read for a plan. Infinite if it would have to read rows for them. */
-export function slicesRead(built: Built, plan: Plan): number {
-  return plan.facts.reduce((sum, fact) => {
-    const covering = coveringSlicing(plan.catalog.fact(fact), plan, plan.slicing);
-    return sum + (covering === undefined ? Infinity : built.sliceCount(fact, covering));
-  }, 0);
 }

@@ -7,7 +7,7 @@ const machineBytes = Math.min(totalmem(), process.constrainedMemory() || Infinit
 /** The keys of `limits` in metricube.yml, with their defaults. */
 export const USUAL_LIMITS = {
   body_kb: 1000,
-  tokens: 50_000,
+  tokens: 30_000,
   depth: 20,
   fields: 5000,
   cells: 10_000_000,

@@ -31,7 +31,7 @@ export function blockRequest(metric: Metric, sheet: Sheet, axes: Axes, start: nu
 export const NO_VALUES: Block = { values: new Float64Array(), firstPeriod: 0, width: 0 };
 
 /** Up to this size a sheet is read for all time, so that any later range is served from memory. */
-const MOST_CELLS_READ_AHEAD = 1_000_000;
+export const MOST_CELLS_READ_AHEAD = 1_000_000;
 
 /** Hot values in memory. The misses of one turn of the event loop become one SQL query. */
 export class Blocks {

@@ -1,14 +1,15 @@
 import { compileRanking, frameOf } from '../compiler/questions/read-cells.js';
 import { slicesIn } from '../compiler/slices.js';
+import { MetricubeError } from '../diagnostics/metricube-error.js';
 import type { Source } from '../planner/choose-source.js';
-import { fewestPeriods, slicesRead } from '../planner/estimate.js';
+import { fewestPeriods } from '../planner/estimate.js';
 import { planJob } from '../planner/plan-job.js';
 import type { Plan } from '../planner/plan-question.js';
 import type { SortKey } from '../planner/plan-series.js';
 import { overLimit } from '../policy/limits.js';
 import { plain } from '../sql/select.js';
 import { type Axes, periodsTouching, readAxes, sizeOfAxes } from './axes.js';
-import { type Block, blockRequest, NO_VALUES, readBlocks } from './blocks.js';
+import { type Block, blockRequest, MOST_CELLS_READ_AHEAD, NO_VALUES, readBlocks } from './blocks.js';
 import { type Budget, VALUES_PER_OBJECT } from './budget.js';
 import type { BuildView } from './build-view.js';
 import { type RunningJob, runJob } from './run-job.js';
@@ -22,12 +23,47 @@ export interface ComputedSheet {
 
 export type SliceValues = readonly (string | null)[];
 
-/** Up to this size a job from the cube is run for all time, so that any later range is served from memory. */
-const MOST_CELLS_COMPUTED_AHEAD = 100_000;
+const MOST_MILLISECONDS_AHEAD = 5000;
+/** Much of a job's time does not grow with its range. */
+const MOST_SLOWDOWN = 50;
 
-/** Values that take a job. */
-export function computedValues(view: BuildView, asked: Plan, budget: Budget): Promise<ComputedSheet> {
-  const plan = widened(view, asked);
+/**
+ * Values that take a job. A dashboard asks for one sheet over ever new ranges, so from the second range on
+ * the job is run for all time, if the first showed that to be small and quick.
+ */
+export async function computedValues(view: BuildView, plan: Plan, budget: Budget): Promise<ComputedSheet> {
+  if (plan.grain === 'all' || !(plan.from ?? plan.to)) return compute(view, plan, budget);
+  const whole = { ...plan, from: undefined, to: undefined };
+  const wholeKey = keyOf(view, whole, 'values');
+  const known = view.cache.get<ComputedSheet>(wholeKey) ?? view.cache.get<ComputedSheet>(keyOf(view, plan, 'values'));
+  if (known) return known;
+
+  const verdictKey = `worth widening ${wholeKey}`;
+  const judge = (value: boolean): void => view.cache.set(verdictKey, { value, cells: 0 });
+  if (view.cache.get(verdictKey)) {
+    try {
+      return await compute(view, whole, budget);
+    } catch (error) {
+      const code = error instanceof MetricubeError && error.code;
+      if (code === 'TOO_LARGE' || code === 'TIMED_OUT') judge(false);
+      if (code !== 'TOO_LARGE') throw error;
+    }
+  }
+  return compute(view, plan, budget, ({ slices }, milliseconds) => {
+    if (view.cache.get(verdictKey) !== undefined) return;
+    const periods = fewestPeriods(view, whole);
+    const slowdown = Math.min(MOST_SLOWDOWN, periods / fewestPeriods(view, plan));
+    const isSmall = plan.metrics.length * slices.length * periods <= MOST_CELLS_READ_AHEAD;
+    if (isSmall && milliseconds * slowdown <= MOST_MILLISECONDS_AHEAD) judge(true);
+  });
+}
+
+function compute(
+  view: BuildView,
+  plan: Plan,
+  budget: Budget,
+  onDone?: (axes: Axes, milliseconds: number) => void,
+): Promise<ComputedSheet> {
   return view.cache.compute(keyOf(view, plan, 'values'), budget, async (turn) => {
     const job = planJob(view, plan);
     return runJob(view, job, turn, async (running) => {
@@ -36,23 +72,15 @@ export function computedValues(view: BuildView, asked: Plan, budget: Budget): Pr
       const axes = await readAxes(session, schema, plan);
       const [start, end] = periodsTouching(axes, plan);
       const size = plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT);
-      if (plan === asked && size > view.limits.cells) throw overLimit(view.limits, 'cells');
+      if (size > view.limits.cells) throw overLimit(view.limits, 'cells');
       const isEmpty = start === end;
       if (!isEmpty) await running.computeValues();
       const requests = plan.metrics.map((metric) => blockRequest(metric, plan, axes, start, end));
       const blocks = isEmpty ? requests.map(() => NO_VALUES) : await readBlocks(session, schema, requests);
+      onDone?.(axes, performance.now() - running.start);
       return { value: { axes, blocks, sources: job.sources }, cells: size + sizeOfAxes(axes) };
     });
   });
-}
-
-function widened(view: BuildView, plan: Plan): Plan {
-  if (plan.grain === 'all' || !(plan.from ?? plan.to)) return plan;
-  const whole = { ...plan, from: undefined, to: undefined };
-  const isSmall =
-    plan.metrics.length * slicesRead(view, plan) * fewestPeriods(view, whole) <= MOST_CELLS_COMPUTED_AHEAD;
-  if (!isSmall) return plan;
-  return view.cache.get(keyOf(view, whole, 'values')) || !planJob(view, whole).readsRows ? whole : plan;
 }
 
 /** The slices of a plan at the grain `all`, sorted. They are sorted in SQL, so a few can be picked from millions. */

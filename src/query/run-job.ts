@@ -15,6 +15,8 @@ export interface RunningJob {
   readonly session: Session;
   /** Its periods and slices are there from the start. */
   readonly schema: CubeSchema;
+  /** When its turn came, by `performance.now()`. */
+  readonly start: number;
   computeValues(): Promise<void>;
 }
 
@@ -27,6 +29,7 @@ export function runJob<Result>(
 ): Promise<Result> {
   const { schema, codings, axes, values } = compileJob(view.schema, job);
   return view.work(turn, job.readsRows, async (session) => {
+    const start = performance.now();
     for (const coding of codings) await session.run(sql`create temp type ${coding.type} as enum (${coding.values})`);
     await createTables(session, axes);
     async function computeValues(): Promise<void> {
@@ -38,7 +41,7 @@ export function runJob<Result>(
       }
       await createTables(session, values);
     }
-    return read({ session, schema, computeValues });
+    return read({ session, schema, start, computeValues });
   });
 }
 
