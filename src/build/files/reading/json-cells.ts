@@ -108,7 +108,9 @@ function valuesAsWritten(pointers: readonly string[]): Sql {
   // The last 0 ends the last match, so that no match can start inside a string.
   const quoted = sql`regexp_replace('[' || json || ',0]', ${NEXT_NUMBER}, '\\1"\\2"', 'g')`;
   const texts = sql`json_extract_string(${quoted}, [${pointers.map((pointer) => `/0${pointer}`)}])`;
-  return sql`case when regexp_matches(json, ${DELICATE_NUMBER})
+  // No row is null. The engine copies an expression into each filter that reads it, unless it could have an effect.
+  return sql`case when json is null then error('No row')
+    when regexp_matches(json, ${DELICATE_NUMBER})
     then [if(it[1] = 'DOUBLE' and it[2] not ilike '%e%', it[2], it[3]) for it in list_zip(json_type(json, [${pointers}]), ${texts}, ${values})]
     else ${values} end`;
 }
