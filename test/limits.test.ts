@@ -128,9 +128,10 @@ describe('each limit can be set, and its refusal names it', () => {
 test('cells are summed over aliases before any query is run', async () => {
   const server = await served(limited({ cells: 200_000 }));
   const calls = ['run', 'rows', 'scanNumbers'].map((method) => vi.spyOn(Session.prototype, method));
+  // Every other one is stored.
   const field = (at) =>
-    `timeSeries(metrics: "${at % 2 ? 'events' : 'middle'}", grain: DAY, by: ["plan", "odd"]) { dates }`;
-  const refused = await server.post(aliased(10, field));
+    `timeSeries(metrics: "${at % 2 ? 'events' : 'middle'}", grain: DAY, by: ${at % 2 ? '"plan"' : '["plan", "odd"]'}) { dates }`;
+  const refused = await server.post(aliased(16, field));
   expect([refused.body.errors.length, codeOf(refused), calls.flatMap(({ mock }) => mock.calls)]).toEqual([
     1,
     '200 TOO_LARGE',

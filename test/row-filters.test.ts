@@ -129,6 +129,17 @@ test.each([undefined, 'day < current_date'])(
   },
 );
 
+test("a fact that no metric reads does not lengthen a caller's calendar", async () => {
+  const project = write(await restricted('day,team,amount\n2024-01-05,a,1', undefined), {
+    'metrics/spare.yml': {
+      facts: [{ name: 'spare', model: 'sales', anchor_date: 'day + 99', dimensions: { team: 'team' } }],
+    },
+  });
+  await project.build();
+  const cell = { metric: 'revenue', date: '2024-03-01' };
+  expect([await project.factRows(cell), await project.as({ teams: 'a' }).factRows(cell)]).toEqual([[], []]);
+});
+
 test('a claim is only ever a list of exact values', async () => {
   const teams = ['a', "o'x", '*', '7', '007', 'true', '', '9007199254740992'];
   const project = await restricted(

@@ -43,7 +43,7 @@ export async function writeCube(
   await writeViews(database, CUBE, schema);
   const rules = project.settings.access?.rules;
   const daysBy = [...(rules?.rowFilters.keys() ?? [])];
-  const days = daysBy.length > 0 && spans.length > 0 ? compileFilterDays(schema, daysBy) : undefined;
+  const days = daysBy.length > 0 ? compileFilterDays(schema, daysBy) : undefined;
   if (days) await database.run(sql`create table ${TABLES.kept(FILTER_DAYS)} as ${days}`);
   const manifest: Manifest = {
     format: FORMAT_VERSION,

@@ -172,6 +172,12 @@ export class Catalog {
     return this.#metrics.has(name);
   }
 
+  /** Those that some metric reads. No other has a span, or a place in the calendar. */
+  get factsInUse(): Fact[] {
+    const names = new Set(this.metrics.flatMap(({ facts, stepFacts }) => [...facts, ...stepFacts]));
+    return this.facts.filter(({ name }) => names.has(name));
+  }
+
   dependantsOf(name: string): Metric[] {
     return this.metrics.filter((metric) => metric.inputs.includes(name));
   }

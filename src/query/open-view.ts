@@ -40,9 +40,11 @@ export function grantedView(build: OpenBuild, grant: Grant, id: string, turn: Tu
   const allDays = isStored ? build.schema.tables.kept(FILTER_DAYS) : fromRows && nested(fromRows);
 
   return build.work(turn, fromRows !== undefined, async (session) => {
-    const days = allDays
+    const found = allDays
       ? await session.rows<FactDays>(compileFactDays(allDays, compileConditions(conditions, dimensionColumn)))
       : [];
+    const inUse = new Set(catalog.factsInUse.map(({ name }) => name));
+    const days = found.filter(({ fact }) => inUse.has(fact));
     const listed = { ...build.schema, catalog };
     const narrowed = filtered.length > 0 ? narrowSchema(listed, conditions, days) : listed;
     const schema = { ...narrowed, rows: withholdColumns(narrowed.rows, grant) };

@@ -8,7 +8,7 @@ export const FILTER_DAYS = 'days by row filters';
 
 /** The days on which facts have rows, for each combination of some dimensions. Undefined if no fact has them all. */
 export function compileFilterDays(schema: CubeSchema, dimensions: readonly string[]): Sql | undefined {
-  const queries = schema.catalog.facts.flatMap(({ name }) => {
+  const queries = schema.catalog.factsInUse.flatMap(({ name }) => {
     const rows = factRows(schema, name);
     if (!dimensions.every((dimension) => rows.dimensions.has(dimension))) return [];
     const groups = select({
