@@ -14,7 +14,7 @@ export function openService(directory: string, options: ServiceOptions): Promise
     metricubeVersion: VERSION,
     read: () => settingsOf(directory),
     version: () => versionOfSettings(directory),
-    isRolledBack: (served: string) => keptBuilds(directory).some(({ builtAt }) => builtAt > served),
+    isRolledBack: (build: string) => keptBuilds(directory).some(({ id, isReturnedTo }) => id === build && isReturnedTo),
   };
   return Service.open(project, options);
 }

@@ -70,6 +70,7 @@ describe('each limit can be set, and its refusal names it', () => {
       '{ metrics { ...a } } fragment a on Metric { inputs { inputs { name } } }',
     ],
     [{ fields: 4 }, 200, aliased(4, () => '__typename'), aliased(5, () => '__typename')],
+    [{ repeats: 3 }, 200, `{ ${'__typename '.repeat(3)}}`, `{ ${'__typename '.repeat(4)}}`],
     [{ cells: 4000 }, 200, aliased(2, () => series()), aliased(3, () => series())],
     [{ cells: 100_000 }, 200, `{ ${series('by: "plan"')} }`, `{ ${series('by: "shop"')} }`],
   ])('%j', async (limits, status, within, over) => {
@@ -141,11 +142,39 @@ test('cells are summed over aliases before any query is run', async () => {
 });
 
 test('a dashboard of 100 fields that all take a query is ordinary, even with no room to wait', async () => {
-  const server = await served(limited({ queued_queries: 0 }));
+  const server = await served(limited({ queued_queries: 0, queued_cube_queries: 0 }));
   const field = (at) =>
     `timeSeries(metrics: "events", grain: ALL, where: { dimension: "plan", in: ["${at % 4}", "x${at}"] }) { series { values } }`;
   const { body } = await server.post(aliased(100, field));
   expect(Object.values(body.data).map(({ series }) => series[0].values[0])).toEqual(Array(100).fill(365250));
+});
+
+test('what dashboards and their clients ordinarily send is answered', async () => {
+  const server = await served(limited({}));
+  const ids = (count) => Array.from({ length: count }, (_, at) => String(at));
+  const filtered = (list) => `series(grain: ALL, where: { dimension: "plan", in: ${list} }) { dates }`;
+  const replies = [
+    await server.post(
+      `${aliased(100, () => 'metric(name: "events") { ...f }')} fragment f on Metric { ${filtered(JSON.stringify(ids(500)))} }`,
+    ),
+    await server.post(
+      `query($ids: [String]) ${aliased(100, () => `metric(name: "events") { ${filtered('$ids')} }`)}`,
+      null,
+      { ids: ids(3000) },
+    ),
+    await server.post(
+      `{ ${ids(70).map((id) => `...f${id}`)} } ${ids(70).map((id) => `fragment f${id} on Query { timeSeries(metrics: "events", grain: YEAR) { __typename dates } }`)}`,
+    ),
+    await server.get(
+      `/graphql?query=${encodeURIComponent(aliased(300, () => 'timeSeries(metrics: "events", grain: YEAR) { dates }'))}`,
+    ),
+    await server.get('/graphql?query={__typename}').accept('text/html, image/gif, image/jpeg, */*; q=0.2'),
+  ];
+  expect(replies.map(({ body }) => body.errors?.[0].message ?? Object.keys(body.data).length)).toEqual([
+    100, 100, 1, 300, 1,
+  ]);
+  const everyField = aliased(400, () => '__schema { types { fields { name } } }');
+  expect(messageOf(await server.post(everyField))).toContain('Introspection');
 });
 
 test('new ranges of one question soon take no query', async () => {

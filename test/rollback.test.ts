@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CLI, cli, cubeFile, projectWith, totals } from './support/projects.js';
@@ -71,6 +71,23 @@ test('a damaged build can be rolled back from, but not to', async () => {
   await project.rollback();
   await expect(project.rollback({ to: ids[1] })).rejects.toThrow('damaged');
   expect(await served(project)).toBe(1);
+});
+
+test('a build whose rows are damaged is not returned to, and its history stays out', async () => {
+  const { project, ids } = await loaded(1, 2);
+  truncateSync(join(project.directory, 'target/metricube/builds', ids[0], 'metricube_models.duckdb'), 20_000);
+  await expect(project.rollback({ withHistory: true })).rejects.toThrow('damaged or missing');
+  await load(project, 4);
+  expect(await served(project)).toBe(7);
+});
+
+test('a backup that is written over the history leaves the published build as it was', async () => {
+  const { project } = await loaded(1);
+  const history = join(project.directory, '.metricube/history/dev.duckdb');
+  const backup = readFileSync(history);
+  await load(project, 2);
+  writeFileSync(history, backup);
+  expect((await project.show('loads')).rows.map(([, amount]) => amount)).toEqual([1, 2]);
 });
 
 test('without its ledger, a failing build still leaves the published one whole', async () => {

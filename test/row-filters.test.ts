@@ -147,7 +147,7 @@ test('a claim is only ever a list of exact values', async () => {
     undefined,
   );
   const seen = async (claim) =>
-    (await totals(project.as({ teams: claim }), ['revenue'], { grain: 'all', from: '2024-01-01' })).revenue[0];
+    (await totals(project.as({ teams: claim }), ['revenue'], { grain: 'all' })).revenue[0] ?? 0;
   const cases = [
     [undefined, 0],
     [null, 0],

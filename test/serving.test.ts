@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { expect, test, vi } from 'vitest';
 import { OpenBuild } from '../src/query/open-build.js';
 import { Database } from '../src/warehouse/database.js';
@@ -176,6 +176,54 @@ test('a copy is served without the sources, under the same rules, and follows la
   expect(await amounts(server, token)).toEqual([1, 1]);
 });
 
+test('rows that arrive after the start are used', async () => {
+  const project = await built(withAmount(1));
+  const [rows, aside] = ['target/metricube', 'aside'].map((path) => join(project.directory, path));
+  renameSync(rows, aside);
+  const server = await served(project);
+  expect(await amounts(server)).toEqual([1, expect.stringContaining('they are gone')]);
+  renameSync(aside, rows);
+  expect(await amounts(server)).toEqual([1, 1]);
+});
+
+const withRuleFor = (metric) => ({
+  'metricube.yml': { access: { jwt: JWT, visible_to: { metrics: { [metric]: 'cfo' } } } },
+});
+
+test('a copy of a build that was rolled back to starts under rules for a newer one', async () => {
+  const source = await built(withAmount(1));
+  await write(source, {
+    ...withRuleFor('twice'),
+    'metrics/new.yml': { metrics: [{ name: 'twice', formula: 'revenue * 2' }] },
+  }).build();
+  await source.rollback();
+  const replica = projectWith();
+  await source.copy(replica.directory);
+  expect(await amounts(await served(replica), tokenOf({}))).toEqual([1, 1]);
+});
+
+test('after a new build, more callers than the queue holds all get their own answers', async () => {
+  const settings = {
+    access: { jwt: JWT, row_filters: { team: 'teams' } },
+    limits: { queued_queries: 0, queued_cube_queries: 0 },
+  };
+  const server = await served(await built({ ...withAmount(1), 'metricube.yml': settings }));
+  const tokens = Array.from({ length: 20 }, (_, at) => tokenOf({ teams: [at % 2 ? 'b' : 'a', `own ${at}`] }));
+  const replies = await Promise.all(tokens.map((token) => server.post(FROM_CUBE, token)));
+  expect(replies.map(amountIn)).toEqual(tokens.map((_, at) => (at % 2 ? 100 : 1)));
+});
+
+test('a subscription that arrives while the server stops does not hold it up', async () => {
+  const server = await served(await built(withAmount(1)));
+  const headers = { 'content-type': 'application/json', accept: 'text/event-stream', expect: '100-continue' };
+  const sending = request(server.url, { method: 'POST', headers });
+  await once(sending, 'continue');
+  const closed = server.close();
+  const [response] = await once(sending.end('{"query": "subscription { buildPublished { id } }"}'), 'response');
+  expect(await text(response)).toContain('event: complete');
+  await closed;
+});
+
 test('health needs no token, and each request has an id in its answer and in the log', async () => {
   const server = await served(await built({ ...withAmount(1), 'metricube.yml': { access: { jwt: JWT } } }));
   expect([(await server.get('/health')).body, (await server.get('/ready')).body]).toEqual([
@@ -253,6 +301,16 @@ test('workers share the port and their figures, and one that dies is replaced', 
   await expect.poll(async () => [await amounts(server), pids().size], SOON).toEqual([[2, 2], 3]);
   const taken = cli(project, 'serve', '--workers', '2', '--port', new URL(server.url).port);
   expect([taken.status, taken.stderr.match(/is in use/g)]).toEqual([1, ['is in use']]);
+});
+
+test('a worker is replaced even while a rule is ahead of the build', async () => {
+  const project = await built({ ...withAmount(1), ...withRuleFor('revenue') });
+  const server = await spawned(project, '--workers', '2');
+  write(project, withRuleFor('unbuilt'));
+  const warned = () => server.log().flatMap(({ level, pid }) => (level === 'warn' ? pid : []));
+  await expect.poll(() => warned().length, SOON).toBe(2);
+  process.kill(warned()[0], 'SIGKILL');
+  await expect.poll(() => new Set(warned()).size, SOON).toBe(3);
 });
 
 test('a schedule builds again, and a build that fails is logged and changes nothing', async () => {

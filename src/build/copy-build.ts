@@ -9,7 +9,7 @@ import { buildPath } from '../store/paths.js';
 import { replaceWithText } from '../store/replace-file.js';
 import { withBuildLock } from './build-lock.js';
 import { keepBuild, publish, removeOtherBuilds } from './publish.js';
-import { listBuilds } from './roll-back.js';
+import { checkBuild, listBuilds } from './roll-back.js';
 
 const OF_A_COPY = /^(target|metricube\.ya?ml(\.draft)?|lost\+found|\..*)$/;
 
@@ -38,6 +38,8 @@ export async function copyBuild(directory: string, copy: string): Promise<KeptBu
       await rm(folder, { recursive: true, force: true });
       await cp(buildPath(directory, build.id), folder, { recursive: true, mode: constants.COPYFILE_FICLONE });
     }
+    // A build in the project may have cleaned this one up meanwhile.
+    await checkBuild(buildPath(copy, build.id));
     await keepBuild(copy, build);
     await publish(copy, build.id);
     await removeOtherBuilds(copy, keepBuilds);

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import type { KeptBuild } from '../store/kept-builds.js';
 import { historyPath, lastModelsPath, modelsFileOf } from '../store/paths.js';
-import { replaceWithFile } from '../store/replace-file.js';
+import { replaceWithCopy, replaceWithLink } from '../store/replace-file.js';
 import { SqlError } from '../warehouse/sql-error.js';
 import { Inventory } from './models/inventory.js';
 import { inWorkshop, type Workshop, type WorkshopParts } from './workshop.js';
@@ -49,6 +49,7 @@ export async function keepModels(directory: string, { target, hasHistory }: Kept
   const [path = '', other = ''] = hasHistory ? paths : paths.reverse();
   await mkdir(dirname(path), { recursive: true });
   if (hasHistory) await writeFile(join(dirname(path), '.gitignore'), '*\n');
-  await replaceWithFile(path, models);
+  // People restore a backup over the history, which must not reach into a build.
+  await (hasHistory ? replaceWithCopy : replaceWithLink)(path, models);
   await rm(other, { force: true });
 }

@@ -2,7 +2,7 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type KeptBuild, keptBuilds, listAsKept } from '../store/kept-builds.js';
 import { buildPath, buildsPath, cubeIn, cubePath } from '../store/paths.js';
-import { flush, flushFolder, replaceWithFile } from '../store/replace-file.js';
+import { flush, flushFolder, replaceWithLink } from '../store/replace-file.js';
 
 /** Makes a finished folder last, and lists it. Only a build that is listed may be published. */
 export async function keepBuild(directory: string, build: KeptBuild): Promise<void> {
@@ -16,7 +16,7 @@ export async function keepBuild(directory: string, build: KeptBuild): Promise<vo
 export async function publish(directory: string, id: string): Promise<void> {
   // A client that opened the last build for writing may have left a log, which must not be replayed on this one.
   await rm(`${cubePath(directory)}.wal`, { force: true });
-  await replaceWithFile(cubePath(directory), cubeIn(buildPath(directory, id)));
+  await replaceWithLink(cubePath(directory), cubeIn(buildPath(directory, id)));
 }
 
 /** Leaves the first `count` builds of the ledger. What cannot be removed now is tried again by the next build. */

@@ -10,11 +10,13 @@ export const USUAL_LIMITS = {
   tokens: 30_000,
   depth: 20,
   fields: 5000,
+  repeats: 100_000,
   cells: 10_000_000,
   unsent_cells: 50_000_000,
   query_seconds: 60,
   concurrent_queries: 2,
   queued_queries: 256,
+  queued_cube_queries: 2500,
   subscriptions: 1000,
   engine_memory_mb: Math.floor(machineBytes / 2e6),
   cache_memory_mb: 600,
@@ -24,7 +26,12 @@ export type Limit = keyof typeof USUAL_LIMITS;
 export type Limits = Readonly<Record<Limit, number>>;
 
 /** For whoever has the build's files, and waits for an answer as long as they like. */
-export const UNTIMED: Limits = { ...USUAL_LIMITS, query_seconds: Infinity, queued_queries: Infinity };
+export const UNTIMED: Limits = {
+  ...USUAL_LIMITS,
+  query_seconds: Infinity,
+  queued_queries: Infinity,
+  queued_cube_queries: Infinity,
+};
 
 const REFUSALS = {
   body_kb: ['TOO_LARGE', 'The request is over the limit of # kB'],
@@ -33,8 +40,8 @@ const REFUSALS = {
   fields: ['TOO_LARGE', 'With its fragments written out, the query is over the limit of # fields'],
   cells: [
     'TOO_LARGE',
-    'The answer would be over the limit of # cells',
-    'Ask for a coarser grain, a shorter range or fewer metrics, or page through "cube".',
+    'The request would be over the limit of # cells',
+    'Ask for a coarser grain, a shorter range, or fewer metrics, fields or filter values, or page through "cube".',
   ],
   unsent_cells: [
     'BUSY',
@@ -43,6 +50,12 @@ const REFUSALS = {
   ],
   query_seconds: ['TIMED_OUT', 'The request was stopped at the limit of # s', 'Ask for less at once.'],
   queued_queries: ['BUSY', 'The server is at its limit of # waiting queries', 'Try again shortly.'],
+  queued_cube_queries: ['BUSY', 'The server is at its limit of # waiting queries', 'Try again shortly.'],
+  repeats: [
+    'TOO_LARGE',
+    'The query repeats fields or fragments in one place, over the limit of # pairs',
+    'Select each once.',
+  ],
   subscriptions: ['BUSY', 'The server is at its limit of # subscriptions', 'Try again shortly.'],
   engine_memory_mb: [
     'TOO_LARGE',

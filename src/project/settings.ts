@@ -31,6 +31,7 @@ const RANGES: Partial<Record<Limit, [number, number]>> = {
   query_seconds: [1, 86_400],
   concurrent_queries: [1, 256],
   queued_queries: [0, 1_000_000],
+  queued_cube_queries: [0, 1_000_000],
   subscriptions: [0, 1_000_000],
   engine_memory_mb: [32, 1e9],
 };

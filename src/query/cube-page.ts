@@ -130,7 +130,7 @@ function cubeOf(view: BuildView, plan: Plan, metric: Metric, budget: Budget): Me
       metric,
       source: storedSource(metric),
       read: (query) =>
-        budget.inTurn((turn) => view.work(turn, false, (session) => query(session, view.schema, request))),
+        budget.inTurn((turn) => view.work(turn, 'cube', (session) => query(session, view.schema, request))),
     };
   }
   const job = planJob(view, plan);

@@ -66,5 +66,5 @@ export function drillThrough(view: BuildView, question: DrillQuestion, budget: B
     }
     return lists;
   };
-  return budget.reserve({ queries: drill.parts.length }, () => budget.inTurn((turn) => view.work(turn, true, read)));
+  return budget.reserve({ queries: drill.parts.length }, () => budget.inTurn((turn) => view.work(turn, 'rows', read)));
 }

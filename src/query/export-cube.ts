@@ -40,7 +40,7 @@ export async function exportCube(view: BuildView, path: string, budget: Budget):
   const draft = join(folder.path, 'export');
   const isWhole = view.id === '';
   const rowCount = await budget.inTurn((turn) =>
-    view.work(turn, !isWhole, async (session) => {
+    view.work(turn, isWhole ? 'cube' : 'rows', async (session) => {
       const rows = isWhole ? raw('metrics_cube') : await buildOwnCube(view, session);
       return session.run(sql`copy (select ${format.columns} from ${rows}) to ${draft} (${format.options})`);
     }),

@@ -8,15 +8,17 @@ import { type CubeSchema, EVERYTHING } from '../compiler/schema.js';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { overLimit } from '../policy/limits.js';
 import { identifier, qualified, type Sql, sql } from '../sql/sql.js';
-import { type Manifest, openCube, storeTable } from '../store/manifest.js';
+import { type Manifest, openCube, rowFilesOf, storeTable } from '../store/manifest.js';
 import { buildPath, cubePath } from '../store/paths.js';
 import type { Database, Session } from '../warehouse/database.js';
 import { readParquet } from '../warehouse/file-readers.js';
 import { SqlError } from '../warehouse/sql-error.js';
 import { Cache } from './cache.js';
-import type { Engine, Turn } from './queue.js';
+import type { Engine, Reading, Turn } from './queue.js';
 
 const MODELS = 'metricube_models';
+/** The engine looks for these beside a file that it attaches. */
+const WITH_LOGS = ['.wal', '.wal.checkpoint', '.wal.recovery'];
 
 /** The files of one published build: its cube, and the models behind it. */
 export class OpenBuild {
@@ -42,7 +44,7 @@ export class OpenBuild {
     this.engine = engine;
     this.cache = new Cache(engine.limits.cache_memory_mb);
     this.modelsPath = join(folder, manifest.modelsFile);
-    this.#rowFiles = [this.modelsPath, ...manifest.relations.flatMap(({ file }) => (file ? join(folder, file) : []))];
+    this.#rowFiles = rowFilesOf(manifest, folder);
     this.hadRows = this.#hasRows();
     const catalog = new Catalog(manifest.facts, manifest.metrics, manifest.calendar);
     const model = (table: StoredTable): Sql =>
@@ -60,11 +62,12 @@ export class OpenBuild {
     });
     try {
       await database.useTimezone(manifest.calendar.timezone);
+      await database.run(sql`set global parquet_metadata_cache = true`);
       const build = new OpenBuild(database, manifest, path ? dirname(path) : buildPath(directory, manifest.id), engine);
       if (engine.isSealed) {
         // A cube that was copied without its rows still answers what it holds.
         if (build.hadRows) await build.#attachModels();
-        await database.seal(build.#rowFiles);
+        await database.seal([...build.#rowFiles, ...WITH_LOGS.map((end) => build.modelsPath + end)]);
       }
       return build;
     } catch (error) {
@@ -79,8 +82,9 @@ export class OpenBuild {
   }
 
   /** Runs work that is more than a quick read of stored values, when its turn comes. */
-  work<Result>(turn: Turn, readsRows: boolean, work: (session: Session) => Promise<Result>): Promise<Result> {
-    return this.engine.queues[readsRows ? 'rows' : 'cube'].run(turn, async () => {
+  work<Result>(turn: Turn, reading: Reading, work: (session: Session) => Promise<Result>): Promise<Result> {
+    const readsRows = reading === 'rows';
+    return this.engine.queues[reading].run(turn, async () => {
       try {
         if (readsRows) await this.#attachModels();
         return await this.database.session(work, turn.signal);
@@ -97,9 +101,7 @@ export class OpenBuild {
   }
 
   async #attachModels(): Promise<void> {
-    this.#attached ??= this.database.run(sql`
-      set global parquet_metadata_cache = true;
-      attach ${this.modelsPath} as ${identifier(MODELS)} (read_only)`);
+    this.#attached ??= this.database.run(sql`attach ${this.modelsPath} as ${identifier(MODELS)} (read_only)`);
     await this.#attached.catch((error) => {
       this.#attached = undefined;
       throw error;

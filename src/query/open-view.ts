@@ -39,7 +39,7 @@ export function grantedView(build: OpenBuild, grant: Grant, id: string, turn: Tu
   const fromRows = filtered.length === 0 || isStored ? undefined : compileFilterDays(build.schema, filtered);
   const allDays = isStored ? build.schema.tables.kept(FILTER_DAYS) : fromRows && nested(fromRows);
 
-  return build.work(turn, fromRows !== undefined, async (session) => {
+  return build.work(turn, fromRows ? 'rows' : 'view', async (session) => {
     const found = allDays
       ? await session.rows<FactDays>(compileFactDays(allDays, compileConditions(conditions, dimensionColumn)))
       : [];

@@ -14,8 +14,10 @@ export class Queue {
   running = 0;
   readonly #waiting = new Set<() => void>();
   readonly #limits: Limits;
+  readonly #bound: 'queued_queries' | 'queued_cube_queries' | undefined;
 
-  constructor(limits: Limits) {
+  constructor(limits: Limits, bound?: 'queued_queries' | 'queued_cube_queries') {
+    this.#bound = bound;
     this.#limits = limits;
   }
 
@@ -37,7 +39,8 @@ export class Queue {
   }
 
   async #wait({ signal, isUnderWay }: Turn): Promise<void> {
-    if (!isUnderWay && this.waiting >= this.#limits.queued_queries) throw overLimit(this.#limits, 'queued_queries');
+    const bound = isUnderWay ? undefined : this.#bound;
+    if (bound && this.waiting >= this.#limits[bound]) throw overLimit(this.#limits, bound);
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     this.#waiting.add(resolve);
     using _ = addAbortListener(signal, () => this.#waiting.delete(resolve) && reject(signal.reason));
@@ -45,15 +48,23 @@ export class Queue {
   }
 }
 
+/** What a query reads. Each kind has a queue, so that no quick one waits behind a slow one. */
+export type Reading = 'view' | 'cube' | 'rows';
+
 /** What all the builds that one server opens have in common. */
 export interface Engine {
   readonly limits: Limits;
-  /** Queries that read only the cube never wait behind those that read fact rows. */
-  readonly queues: Readonly<Record<'cube' | 'rows', Queue>>;
+  readonly queues: Readonly<Record<Reading, Queue>>;
   /** Whether it is kept from every file outside a build. It then cannot spill to the disk either. */
   readonly isSealed: boolean;
 }
 
 export function engineFor(limits: Limits, isSealed: boolean): Engine {
-  return { limits, isSealed, queues: { cube: new Queue(limits), rows: new Queue(limits) } };
+  // After a new build every caller needs a view at once, and none may be turned away for that.
+  const queues = {
+    view: new Queue(limits),
+    cube: new Queue(limits, 'queued_cube_queries'),
+    rows: new Queue(limits, 'queued_queries'),
+  };
+  return { limits, isSealed, queues };
 }

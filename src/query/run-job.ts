@@ -28,7 +28,7 @@ export function runJob<Result>(
   read: (running: RunningJob) => Promise<Result>,
 ): Promise<Result> {
   const { schema, codings, axes, values } = compileJob(view.schema, job);
-  return view.work(turn, job.readsRows, async (session) => {
+  return view.work(turn, job.readsRows ? 'rows' : 'cube', async (session) => {
     const start = performance.now();
     for (const coding of codings) await session.run(sql`create temp type ${coding.type} as enum (${coding.values})`);
     await createTables(session, axes);

@@ -39,7 +39,7 @@ export async function showModel(
   }
   if (relation.rowCount === undefined) return readView(relation, build.modelsPath, limit);
   const rows = await budget.inTurn((turn) =>
-    build.work(turn, true, (session) => readPlainRows(session, build.schema.tables.model(relation), limit)),
+    build.work(turn, 'rows', (session) => readPlainRows(session, build.schema.tables.model(relation), limit)),
   );
   return { ...rows, rowCount: relation.rowCount };
 }

@@ -9,6 +9,8 @@ export class Announcer {
   readonly #latest: LatestBuild;
   readonly #open = new Set<AbortController>();
 
+  #hasEnded = false;
+
   constructor(latest: LatestBuild) {
     this.#latest = latest;
   }
@@ -29,7 +31,7 @@ export class Announcer {
     const builds = on(this.#latest, 'opened', { signal: stop.signal });
     const end = (): void => void (this.#open.delete(stop) && stop.abort());
     this.#open.add(stop);
-    if (response.closed) end();
+    if (response.closed || this.#hasEnded) end();
     else response.once('close', end);
 
     const current = this.#latest.current?.info;
@@ -47,6 +49,7 @@ export class Announcer {
   }
 
   endAll(): void {
+    this.#hasEnded = true;
     for (const stop of this.#open) stop.abort();
   }
 }

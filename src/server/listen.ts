@@ -20,7 +20,9 @@ export interface RunningServer {
 
 export const USUAL_HOST = '127.0.0.1';
 
-const TIMES = {
+const OPTIONS = {
+  // Room for a token that lists some thousand values, or a dashboard's query in the URL.
+  maxHeaderSize: 128_000,
   // A request has this long to arrive, however slowly it is sent.
   requestTimeout: 30_000,
   headersTimeout: 10_000,
@@ -31,7 +33,7 @@ const TIMES = {
 const SWEEP_MILLISECONDS = 100;
 
 export async function listen(service: Service, { host = USUAL_HOST, port = 4000 }: Address): Promise<RunningServer> {
-  const server = createServer(TIMES, service.listener);
+  const server = createServer(OPTIONS, service.listener);
   await once(server.listen({ port, host, backlog: 4096 }), 'listening').catch(({ code }: NodeJS.ErrnoException) => {
     throw code === 'EADDRINUSE'
       ? new MetricubeError('INVALID_ARGUMENT', `Port ${port} is in use.`, 'Choose another with --port.')

@@ -40,11 +40,12 @@ export class Monitor {
           this.set(read());
         },
       });
-    const { cube, rows } = latest.engine.queues;
+    const inQueues = (state: 'running' | 'waiting') => (): number =>
+      Object.values(latest.engine.queues).reduce((sum, queue) => sum + queue[state], 0);
     const builtAt = (): number => Date.parse(latest.current?.info.builtAt ?? '') / 1000;
     gauge('metricube_build_timestamp_seconds', 'When the build being served was made.', builtAt, 'min');
-    gauge('metricube_queries_running', 'Queries in the engine.', () => cube.running + rows.running);
-    gauge('metricube_queries_waiting', 'Queries waiting for their turn.', () => cube.waiting + rows.waiting);
+    gauge('metricube_queries_running', 'Queries in the engine.', inQueues('running'));
+    gauge('metricube_queries_waiting', 'Queries waiting for their turn.', inQueues('waiting'));
     gauge('metricube_cache_bytes', 'The estimated size of the caches.', () => latest.current?.files.cache.bytes ?? 0);
     gauge('metricube_subscriptions', 'Open subscriptions.', () => announcer.count);
     gauge('process_resident_memory_bytes', 'Memory in use, with that of the engine.', () => process.memoryUsage.rss());

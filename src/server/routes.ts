@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import cors from 'cors';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
 import { hasRole } from '../policy/access.js';
@@ -25,7 +26,7 @@ export function router({ gate }: Services, endpoints: Endpoints): (visit: Visit)
   async function graphql(visit: Visit): Promise<unknown> {
     const { request, response } = visit;
     // A browser cannot send a token for the page itself, so under `access` the page says nothing of the project.
-    if (request.method === 'GET' && request.headers.accept?.includes('text/html')) {
+    if (wantsPage(request)) {
       const page = await graphiqlPage(
         exampleQueries(gate.access ? [] : await visit.use(({ catalog }) => catalog.metrics)),
       );
@@ -64,4 +65,9 @@ export function router({ gate }: Services, endpoints: Endpoints): (visit: Visit)
     if (path === '/') return response.writeHead(302, { location: '/graphql' }).end();
     return refuse(response, { status: 404 }, 'NOT_FOUND', 'There is nothing at this path. GraphQL is at /graphql.');
   };
+}
+
+/** Java's client accepts HTML by default too, but only a browser names XHTML. */
+function wantsPage({ method, url = '', headers: { accept = '' } }: IncomingMessage): boolean {
+  return method === 'GET' && accept.includes(/[?&]query=/.test(url) ? 'application/xhtml+xml' : 'text/html');
 }

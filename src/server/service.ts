@@ -22,14 +22,15 @@ export interface HandlerOptions extends LogOptions, Pick<Exposure, 'isPublic'> {
 
 export interface ServiceOptions extends LogOptions, Exposure {
   /** For one of several processes: how many share the limits on memory, and how their figures are put together. */
-  readonly team?: { readonly size: number; gather(own: Registry): () => Promise<string> } | undefined;
+  readonly team?:
+    | { readonly size: number; readonly isRunning: boolean; gather(own: Registry): () => Promise<string> }
+    | undefined;
 }
 
 export interface ServedProject extends SettingsFile {
   readonly directory: string;
   readonly metricubeVersion: string;
-  /** Whether a newer build than this one is kept. */
-  isRolledBack(builtAt: string): boolean;
+  isRolledBack(build: string): boolean;
 }
 
 /** How soon a new build or new `access` is noticed when no request comes. */
@@ -81,16 +82,20 @@ export class Service {
     const { latest, gate } = service.#services;
     try {
       await latest.refresh();
-      const { builtAt } = latest.required().info;
+      const { id } = latest.required().info;
       if (!service.#canAnswer()) throw needsAccess();
-      // After a rollback, the rules may well name what only the newer build has.
-      if (!project.isRolledBack(builtAt)) service.#unknownNames().throwIfAny();
+      // After a rollback the rules may name what only the newer build has, and a worker joins others who took them.
+      if (project.isRolledBack(id) || options.team?.isRunning) service.#warnOfNames();
+      else service.#unknownNames().throwIfAny();
     } catch (error) {
       await latest.close();
       throw error;
     }
     service.#polling = setInterval(() => {
-      if (gate.reload()) service.#noteReload();
+      if (gate.reload()) {
+        service.log.info('access reloaded');
+        service.#warnOfNames();
+      }
       latest.refresh().catch((error) => service.#report(error));
     }, POLL_MILLISECONDS).unref();
     return service;
@@ -141,11 +146,10 @@ export class Service {
     return problems;
   }
 
-  #noteReload(): void {
+  #warnOfNames(): void {
     const { first } = this.#unknownNames();
     if (first)
       this.log.warn({ cause: `${first.file}:${first.line}: ${first.message}` }, 'a rule names what the build lacks');
-    this.log.info('access reloaded');
   }
 
   #report(fault: unknown, visit?: Visit): void {

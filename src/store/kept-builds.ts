@@ -10,6 +10,8 @@ export interface KeptBuild {
   readonly target: string;
   /** Whether its models hold the history of incremental models or snapshots. */
   readonly hasHistory: boolean;
+  /** Whether it was published by a rollback, so that the project's files may be ahead of it. */
+  readonly isReturnedTo?: boolean;
 }
 
 function ledgerPath(project: string): string {

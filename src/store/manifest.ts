@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import type { Calendar } from '../catalog/calendar.js';
 import type { Fact, Metric } from '../catalog/catalog.js';
 import type { FactRows, StoredTable } from '../compiler/rows/fact-rows.js';
@@ -58,6 +59,11 @@ export interface Manifest {
   readonly rules?: Rules | undefined;
   /** The dimensions of the table of days for row filters, if there is one. */
   readonly daysBy?: readonly string[] | undefined;
+}
+
+/** The files in a build's folder that hold its rows, that of the models first. */
+export function rowFilesOf({ modelsFile, relations }: Manifest, folder: string): [string, ...string[]] {
+  return [join(folder, modelsFile), ...relations.flatMap(({ file }) => (file ? join(folder, file) : []))];
 }
 
 /** JSON has no maps and no SQL, so each is written as an object with one key that no name can be. */

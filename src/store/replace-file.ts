@@ -16,11 +16,12 @@ export async function flushFolder(path: string): Promise<void> {
 }
 
 /** One rename, so a reader sees the old file or the new one and nothing between. */
-async function replace(path: string, draft: string, write: () => Promise<void>): Promise<void> {
+async function replace(path: string, write: (draft: string) => Promise<void>): Promise<void> {
+  const draft = `${path}.draft`;
   await mkdir(dirname(path), { recursive: true });
   await rm(draft, { force: true });
   try {
-    await write();
+    await write(draft);
     await flush([draft]);
     await rename(draft, path);
     await flushFolder(dirname(path));
@@ -31,13 +32,14 @@ async function replace(path: string, draft: string, write: () => Promise<void>):
 }
 
 export function replaceWithText(path: string, text: string | Uint8Array): Promise<void> {
-  return replace(path, `${path}.draft`, () => writeFile(`${path}.draft`, text));
+  return replace(path, (draft) => writeFile(draft, text));
+}
+
+export function replaceWithCopy(path: string, source: string): Promise<void> {
+  return replace(path, (draft) => copyFile(source, draft, constants.COPYFILE_FICLONE));
 }
 
 /** A second name for a file takes no room, but the two may be on different disks. */
-export function replaceWithFile(path: string, source: string): Promise<void> {
-  const draft = `${path}.draft`;
-  return replace(path, draft, () =>
-    link(source, draft).catch(() => copyFile(source, draft, constants.COPYFILE_FICLONE)),
-  );
+export function replaceWithLink(path: string, source: string): Promise<void> {
+  return replace(path, (draft) => link(source, draft).catch(() => copyFile(source, draft, constants.COPYFILE_FICLONE)));
 }

@@ -19,9 +19,9 @@ const LAST_LINES_MILLISECONDS = 1000;
 /** Serves until the process is asked to stop. */
 export async function runServe(project: Metricube, flags: ServeFlags, startedIn: string): Promise<void> {
   const settings = settingsOf(project.directory);
-  // Each call to the engine holds one of Node's threads. With both queues full, stored values must still find one.
+  // Each call to the engine holds one of Node's threads. With all three queues full, stored values must still find one.
   // This takes effect only before the first of them is used.
-  const threads = 2 * settings.limits.concurrent_queries + Math.max(4, availableParallelism());
+  const threads = 3 * settings.limits.concurrent_queries + Math.max(4, availableParallelism());
   process.env.UV_THREADPOOL_SIZE ??= String(threads);
 
   const options = { host: flags.host, port: flags.port, isPublic: flags.public, logLevel: flags.logLevel };

@@ -23,7 +23,7 @@ export async function startWorkers(count: number, options: ServeOptions, cwd: st
   const tell = (worker: Worker, message: Message): unknown => worker.send(message, () => {});
 
   function start(): Promise<string> {
-    const worker = cluster.fork();
+    const worker = cluster.fork({ METRICUBE_WORKERS: state });
     const { promise, resolve, reject } = Promise.withResolvers<string>();
     workers.add(worker);
     worker.on('error', (err) => log.warn({ err }, 'a worker cannot be reached'));
@@ -66,7 +66,10 @@ export async function runWorker(project: Metricube, options: ServeOptions, size:
   // Ctrl-C reaches every process of the group, and the first one decides for all.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
   try {
-    const server = await project.serve({ ...options, team: { size, gather } });
+    const server = await project.serve({
+      ...options,
+      team: { size, isRunning: process.env.METRICUBE_WORKERS === 'serving', gather },
+    });
     const stopped = received((message) => message.kind === 'stop');
     process.send?.({ kind: 'serving', url: server.url } satisfies Message);
     await stopped;

@@ -1,13 +1,17 @@
 import { type GraphQLSchema, isObjectType } from 'graphql';
 import type { RequestContext } from './builder.js';
 
-const CELLS_PER_VALUE = 10;
-const CELLS_PER_CHARACTER = 2;
+const CELLS_PER_VALUE = 4;
+/** Other text counts one for each character. */
+const CELLS_PER_FORMULA_CHARACTER = 8;
 
-function sizeOf(value: unknown): number {
-  if (typeof value === 'string') return CELLS_PER_VALUE + value.length * CELLS_PER_CHARACTER;
+function sizeOf(value: unknown, key?: string): number {
+  if (typeof value === 'string')
+    return CELLS_PER_VALUE + value.length * (key === 'formula' ? CELLS_PER_FORMULA_CHARACTER : 1);
   let size = CELLS_PER_VALUE;
-  if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) size += sizeOf(inner);
+  if (Array.isArray(value)) for (const item of value) size += sizeOf(item);
+  else if (typeof value === 'object' && value !== null)
+    for (const [name, inner] of Object.entries(value)) size += sizeOf(inner, name);
   return size;
 }
 

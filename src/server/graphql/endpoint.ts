@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { validate } from 'graphql';
 import { createYoga, isAsyncIterable, type Plugin } from 'graphql-yoga';
 import { type Limits, overLimit } from '../../policy/limits.js';
 import type { Visit } from '../visit.js';
@@ -12,6 +13,9 @@ interface ServerContext {
   readonly res: ServerResponse;
   readonly visit: Visit;
 }
+
+/** How many times its limit of tokens a query may be with its fragments written out. */
+const FRAGMENT_REUSE = 10;
 
 /** Answers GraphQL for a caller who has been let in. */
 export function graphqlEndpoint(
@@ -29,6 +33,10 @@ export function graphqlEndpoint(
       );
     },
     onParse: ({ setParseFn }) => setParseFn((source) => parseWithin(limits, String(source))),
+    onValidate: ({ setValidationFn }) =>
+      setValidationFn((_, document, rules) =>
+        validate(schema, document, rules, { maxFragmentReuseWork: limits.tokens * FRAGMENT_REUSE }),
+      ),
     onExecute: ({ setExecuteFn }) => setExecuteFn(executeOnLatest),
     onResultProcess({ result, serverContext: { visit } }) {
       if (!isAsyncIterable(result) && !Array.isArray(result))

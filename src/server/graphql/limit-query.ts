@@ -10,10 +10,10 @@ import { MetricubeError } from '../../diagnostics/metricube-error.js';
 import { type Limits, overLimit } from '../../policy/limits.js';
 import { forCaller } from './mask-error.js';
 
-/** GraphQL's validation compares every two fields that fall under one name, and every two fragments beside each other. */
-const MOST_PAIRS = 50_000;
-/** Arguments are compared too, and so many characters of them take as long as a pair. */
-const CHARACTERS_PER_PAIR = 10;
+/** Validation compares every two fields under one name, with their arguments, and every two fragments side by side. */
+const CHARACTERS_PER_PAIR = 20;
+/** Each of these is answered for every type and field of the schema. GraphiQL asks for about 250. */
+const MOST_INTROSPECTED = 1000;
 
 /** Refuses a query that is too large before it is validated, which is what would take long. */
 export function parseWithin(limits: Limits, query: string): DocumentNode {
@@ -40,12 +40,12 @@ function checkShape({ definitions }: DocumentNode, limits: Limits): void {
   const fragments = definitions.filter((it) => it.kind === Kind.FRAGMENT_DEFINITION);
   const byName = new Map(fragments.map((it) => [it.name.value, it]));
   const [used, open] = [new Set<FragmentDefinitionNode>(), new Set<FragmentDefinitionNode>()];
-  let [fields, pairs] = [0, 0];
+  let [fields, pairs, introspected] = [0, 0, 0];
 
   function enter(parent: Place, name: string, characters = 0): Place {
     const place = parent.within.getOrInsertComputed(name, () => ({ count: 0, within: new Map() }));
     pairs += place.count++ * (1 + characters / CHARACTERS_PER_PAIR);
-    if (pairs > MOST_PAIRS) throw new MetricubeError('TOO_LARGE', 'The query repeats a field or fragment too often.');
+    if (pairs > limits.repeats) throw overLimit(limits, 'repeats');
     return place;
   }
   function walk({ selections }: SelectionSetNode, place: Place, depth: number): void {
@@ -55,7 +55,11 @@ function checkShape({ definitions }: DocumentNode, limits: Limits): void {
       if (it.kind === Kind.FIELD) {
         const characters = (it.arguments?.at(-1)?.loc?.end ?? 0) - (it.arguments?.[0]?.loc?.start ?? 0);
         const own = enter(place, (it.alias ?? it.name).value, characters);
+        const before = fields;
         if (it.selectionSet) walk(it.selectionSet, own, depth + 1);
+        if (it.name.value.startsWith('__')) introspected += fields - before;
+        if (introspected > MOST_INTROSPECTED)
+          throw new MetricubeError('TOO_LARGE', `Introspection is over the limit of ${MOST_INTROSPECTED} fields.`);
         continue;
       }
       enter(place, '...');
