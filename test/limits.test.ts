@@ -177,15 +177,13 @@ test('what dashboards and their clients ordinarily send is answered', async () =
   expect(messageOf(await server.post(everyField))).toContain('Introspection');
 });
 
-test('new ranges of one question soon take no query', async () => {
+test('any number of ranges of one question take two queries', async () => {
   const server = await served(limited({}));
   const queries = vi.spyOn(Database.prototype, 'session');
-  const answers = [];
-  for (const year of [2020, 2021, 2022, 2023]) {
-    const { body } = await server.post(`{ timeSeries(metrics: "events", grain: YEAR, from: "${year}-05-01",
-      where: { dimension: "plan", notIn: "none" }) { series { values } } }`);
-    answers.push(body.data.timeSeries.series[0].values.map((count) => count / 1000).join());
-  }
+  const ask = (year) => `timeSeries(metrics: "events", grain: YEAR, from: "${year}-05-01",
+    where: { dimension: "plan", notIn: "none" }) { series { values } }`;
+  const { body } = await server.post(aliased(4, (at) => ask(2020 + at)));
+  const answers = Object.values(body.data).map(({ series }) => series[0].values.map((count) => count / 1000).join());
   expect([answers, queries.mock.calls.length]).toEqual([['366,365,365,365', '365,365,365', '365,365', '365'], 2]);
   queries.mockRestore();
 });

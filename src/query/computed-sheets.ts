@@ -12,6 +12,8 @@ import { type Axes, periodsTouching, readAxes, sizeOfAxes } from './axes.js';
 import { type Block, blockRequest, MOST_CELLS_READ_AHEAD, NO_VALUES, readBlocks } from './blocks.js';
 import { type Budget, VALUES_PER_OBJECT } from './budget.js';
 import type { BuildView } from './build-view.js';
+import type { Sized } from './cache.js';
+import type { Turn } from './queue.js';
 import { type RunningJob, runJob } from './run-job.js';
 
 /** A block and a source for each metric of a plan. */
@@ -28,58 +30,69 @@ const MOST_MILLISECONDS_AHEAD = 5000;
 const MOST_SLOWDOWN = 50;
 
 /**
- * Values that take a job. A dashboard asks for one sheet over ever new ranges, so from the second range on
- * the job is run for all time, if the first showed that to be small and quick.
+ * Values that take a job. A dashboard asks for one sheet over ever new ranges. So the first range is a trial, which
+ * the others wait for, and if that was small and quick they are all cut from one job for all time.
  */
 export async function computedValues(view: BuildView, plan: Plan, budget: Budget): Promise<ComputedSheet> {
-  if (plan.grain === 'all' || !(plan.from ?? plan.to)) return compute(view, plan, budget);
+  const { cache } = view;
+  const compute = (asked: Plan): Promise<ComputedSheet> =>
+    cache.compute(keyOf(view, asked, 'values'), budget, (turn) => computeSheet(view, asked, turn));
+  if (plan.grain === 'all' || !(plan.from ?? plan.to)) return compute(plan);
   const whole = { ...plan, from: undefined, to: undefined };
   const wholeKey = keyOf(view, whole, 'values');
-  const known = view.cache.get<ComputedSheet>(wholeKey) ?? view.cache.get<ComputedSheet>(keyOf(view, plan, 'values'));
+  const known = cache.get<ComputedSheet>(wholeKey);
   if (known) return known;
 
-  const verdictKey = `worth widening ${wholeKey}`;
-  const judge = (value: boolean): void => view.cache.set(verdictKey, { value, cells: 0 });
-  if (view.cache.get(verdictKey)) {
-    try {
-      return await compute(view, whole, budget);
-    } catch (error) {
-      const code = error instanceof MetricubeError && error.code;
-      if (code === 'TOO_LARGE' || code === 'TIMED_OUT') judge(false);
-      if (code !== 'TOO_LARGE') throw error;
-    }
-  }
-  return compute(view, plan, budget, ({ slices }, milliseconds) => {
-    if (view.cache.get(verdictKey) !== undefined) return;
-    const periods = fewestPeriods(view, whole);
-    const slowdown = Math.min(MOST_SLOWDOWN, periods / fewestPeriods(view, plan));
-    const isSmall = plan.metrics.length * slices.length * periods <= MOST_CELLS_READ_AHEAD;
-    if (isSmall && milliseconds * slowdown <= MOST_MILLISECONDS_AHEAD) judge(true);
+  const [ownKey, trialKey] = [keyOf(view, plan, 'values'), `trial ${wholeKey}`];
+  let trial: Promise<TimedSheet> | undefined;
+  const isWorthIt = await cache
+    .compute(trialKey, budget, async (turn) => {
+      trial = computeSheet(view, plan, turn);
+      const sheet = await trial;
+      cache.set(ownKey, sheet);
+      return { value: isWorthWidening(view, plan, whole, sheet), cells: 0 };
+    })
+    .catch(unlessTooLarge);
+  const own = (await trial)?.value ?? cache.get<ComputedSheet>(ownKey);
+  if (own) return own;
+  if (!isWorthIt) return compute(plan);
+  return compute(whole).catch((error) => {
+    if (error?.code === 'TOO_LARGE' || error?.code === 'TIMED_OUT') cache.set(trialKey, { value: false, cells: 0 });
+    return unlessTooLarge(error) ?? compute(plan);
   });
 }
 
-function compute(
-  view: BuildView,
-  plan: Plan,
-  budget: Budget,
-  onDone?: (axes: Axes, milliseconds: number) => void,
-): Promise<ComputedSheet> {
-  return view.cache.compute(keyOf(view, plan, 'values'), budget, async (turn) => {
-    const job = planJob(view, plan);
-    return runJob(view, job, turn, async (running) => {
-      const { session, schema } = running;
-      await refuseManySlices(view, running, plan);
-      const axes = await readAxes(session, schema, plan);
-      const [start, end] = periodsTouching(axes, plan);
-      const size = plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT);
-      if (size > view.limits.cells) throw overLimit(view.limits, 'cells');
-      const isEmpty = start === end;
-      if (!isEmpty) await running.computeValues();
-      const requests = plan.metrics.map((metric) => blockRequest(metric, plan, axes, start, end));
-      const blocks = isEmpty ? requests.map(() => NO_VALUES) : await readBlocks(session, schema, requests);
-      onDone?.(axes, performance.now() - running.start);
-      return { value: { axes, blocks, sources: job.sources }, cells: size + sizeOfAxes(axes) };
-    });
+/** That another range is too large says nothing of this one. */
+function unlessTooLarge(error: unknown): undefined {
+  if (!(error instanceof MetricubeError && error.code === 'TOO_LARGE')) throw error;
+}
+
+function isWorthWidening(view: BuildView, plan: Plan, whole: Plan, { value, milliseconds }: TimedSheet): boolean {
+  const periods = fewestPeriods(view, whole);
+  const slowdown = Math.min(MOST_SLOWDOWN, periods / Math.max(1, fewestPeriods(view, plan)));
+  const cells = plan.metrics.length * value.axes.slices.length * periods;
+  return cells <= MOST_CELLS_READ_AHEAD && milliseconds * slowdown <= MOST_MILLISECONDS_AHEAD;
+}
+
+interface TimedSheet extends Sized<ComputedSheet> {
+  readonly milliseconds: number;
+}
+
+async function computeSheet(view: BuildView, plan: Plan, turn: Turn): Promise<TimedSheet> {
+  const job = planJob(view, plan);
+  return runJob(view, job, turn, async (running) => {
+    const { session, schema } = running;
+    await refuseManySlices(view, running, plan);
+    const axes = await readAxes(session, schema, plan);
+    const [start, end] = periodsTouching(axes, plan);
+    const size = plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT);
+    if (size > view.limits.cells) throw overLimit(view.limits, 'cells');
+    const isEmpty = start === end;
+    if (!isEmpty) await running.computeValues();
+    const requests = plan.metrics.map((metric) => blockRequest(metric, plan, axes, start, end));
+    const blocks = isEmpty ? requests.map(() => NO_VALUES) : await readBlocks(session, schema, requests);
+    const milliseconds = performance.now() - running.start;
+    return { value: { axes, blocks, sources: job.sources }, cells: size + sizeOfAxes(axes), milliseconds };
   });
 }
 
