@@ -122,7 +122,7 @@ export interface FormulaMetric extends MetricBasics {
 
 export type Metric = BaseMetric | FormulaMetric;
 
-export function hasDimension({ dimensions }: Metric, name: string): boolean {
+export function hasDimension({ dimensions }: Fact | Metric, name: string): boolean {
   return dimensions.some((dimension) => dimension.name === name);
 }
 

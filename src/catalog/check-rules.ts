@@ -1,7 +1,7 @@
 import { suggest } from '../diagnostics/nearest-name.js';
 import type { Problems } from '../diagnostics/problems.js';
 import type { Access } from '../policy/access.js';
-import type { Catalog } from './catalog.js';
+import { type Catalog, hasDimension } from './catalog.js';
 import { restrictCatalog } from './restrict-catalog.js';
 
 /** A rule with a mistyped name would leave open what it was meant to hide. */
@@ -20,7 +20,7 @@ export function checkRuleNames({ named }: Access, catalog: Catalog, problems: Pr
 /** What rules do that their author may not expect. */
 export function noteRules({ named, rules }: Access, catalog: Catalog, problems: Problems): void {
   for (const { text: dimension, placeOf } of named.rowFilters) {
-    const lacking = catalog.facts.filter(({ dimensions }) => !dimensions.some(({ name }) => name === dimension));
+    const lacking = catalog.facts.filter((fact) => !hasDimension(fact, dimension));
     if (lacking.length === 0) continue;
     const names = lacking.map(({ name }) => `"${name}"`).join(', ');
     problems.note(placeOf(), `callers with this filter get no metric of ${names}, for lack of "${dimension}".`);

@@ -1,5 +1,13 @@
 import type { Grant } from '../policy/access.js';
-import { Catalog, type Dimension, dimensionsOf, type Fact, type Metric, type Slicing } from './catalog.js';
+import {
+  Catalog,
+  type Dimension,
+  dimensionsOf,
+  type Fact,
+  hasDimension,
+  type Metric,
+  type Slicing,
+} from './catalog.js';
 
 /** The catalog as one caller has it. What is hidden is simply not there, so no answer, error or hint can name it. */
 export function restrictCatalog(catalog: Catalog, { rows, hiddenMetrics, hiddenDimensions }: Grant): Catalog {
@@ -7,7 +15,7 @@ export function restrictCatalog(catalog: Catalog, { rows, hiddenMetrics, hiddenD
   const isShown = (name: string): boolean => !hiddenDimensions.includes(name);
   const shown = (dimensions: readonly Dimension[]): Dimension[] => dimensions.filter(({ name }) => isShown(name));
   const lacking = (fact: string): string | undefined =>
-    filtered.find((wanted) => !catalog.fact(fact).dimensions.some(({ name }) => name === wanted));
+    filtered.find((wanted) => !hasDimension(catalog.fact(fact), wanted));
 
   const hidden = new Set(hiddenMetrics);
   // A formula is deeper than each of its inputs.

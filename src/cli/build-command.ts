@@ -3,8 +3,8 @@ import { grouped } from '../diagnostics/grouped.js';
 import type { BuildOptions, BuildSummary, Metricube, TestResult } from '../index.js';
 import { counted, duration, printFailure, printNotes, progressPrinter } from './progress.js';
 
-/** Paths are shown from here, whatever the working directory becomes. */
-const START = process.cwd();
+/** Paths are shown from here, and workers start here, whatever the working directory becomes. */
+export const START = process.cwd();
 
 /** A project can have hundreds of tests, so a build lists only those that did not pass. */
 function withProgress(options: BuildOptions): BuildOptions {

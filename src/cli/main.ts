@@ -25,8 +25,6 @@ import { wholeNumber } from './question-options.js';
 import type { ServeFlags } from './serve/serve-command.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
-// Workers are started with the same arguments, which may hold a relative path.
-const START = process.cwd();
 const program = new Command('metricube').description(description).version(version);
 const ROWS_IN_A_TABLE = 20;
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
@@ -122,7 +120,7 @@ templated('serve', 'serve GraphQL, building first if there is no build')
   .addOption(new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'))
   .action(async (options: With<ServeFlags>) => {
     const { runServe } = await import('./serve/serve-command.js');
-    await runServe(enter(options), options, START);
+    await runServe(enter(options), options);
   });
 
 command('builds', 'list the builds that are kept')

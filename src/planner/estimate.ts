@@ -22,7 +22,7 @@ export function fewestSlices(built: Built, { catalog, facts, slicing, conditions
   let fewest = 0;
   for (const fact of facts) {
     for (const part of catalog.fact(fact).builtSlicings) {
-      const isPart = part === slicing || (part !== TOTAL && dimensionsOf(part).every((name) => asked.includes(name)));
+      const isPart = part !== TOTAL && dimensionsOf(part).every((name) => asked.includes(name));
       if (isPart) fewest = Math.max(fewest, built.sliceCount(fact, part));
     }
   }

@@ -12,14 +12,14 @@ export function readAccess(written: YamlValue, problems: Problems): Access {
     it.entries(),
   ) as [Entry[], Entry[], Entry[]];
   const withRoles = (entries: readonly Entry[]): Map<string, string[]> =>
-    new Map(entries.map(({ key, value }) => [key.text, oneOrMore(value)]));
+    new Map(entries.map(({ key, value }) => [key.text, rolesIn(value)]));
   const keysOf = (entries: readonly Entry[]): Entry['key'][] => entries.map(({ key }) => key);
   return {
     jwt: fields.jwt.isGiven ? readJwt(fields.jwt, problems) : undefined,
     apiKeys: readApiKeys(fields.api_keys, problems),
     rolesClaim: fields.roles_claim.text()?.text ?? 'roles',
-    allRowsFor: oneOrMore(fields.all_rows_for),
-    monitoringFor: visibleTo.monitoring.isGiven ? oneOrMore(visibleTo.monitoring) : undefined,
+    allRowsFor: rolesIn(fields.all_rows_for),
+    monitoringFor: visibleTo.monitoring.isGiven ? rolesIn(visibleTo.monitoring) : undefined,
     rules: {
       rowFilters: new Map(
         rowFilters.map(({ key, value }) => {
@@ -34,12 +34,8 @@ export function readAccess(written: YamlValue, problems: Problems): Access {
   };
 }
 
-function itemsOf(value: YamlValue): YamlValue[] {
-  return value.isList ? value.list() : value.isGiven ? [value] : [];
-}
-
-function oneOrMore(value: YamlValue): string[] {
-  return itemsOf(value).flatMap((item) => item.text()?.text ?? []);
+function rolesIn(value: YamlValue): string[] {
+  return value.oneOrMore().flatMap((item) => item.text()?.text ?? []);
 }
 
 /** A mistake is shown with its line, which may hold a secret that was pasted where it does not belong. */
@@ -87,6 +83,6 @@ function readApiKeys(written: YamlValue, problems: Problems): Map<string, ApiKey
 
 /** Values stay as they were typed, so the tenant 007 is not the tenant 7. */
 function readClaims(written: YamlValue): ApiKey['claims'] {
-  const claimOf = (value: YamlValue): unknown => itemsOf(value).map((item) => item.text()?.text ?? null);
+  const claimOf = (value: YamlValue): unknown => value.oneOrMore().map((item) => item.text()?.text ?? null);
   return Object.fromEntries(written.entries().map(({ key, value }) => [key.text, claimOf(value)]));
 }

@@ -116,6 +116,11 @@ export class YamlValue {
     return this.#node.items.map((item) => new YamlValue(this.#yaml, item, label, this.place.offset));
   }
 
+  /** For where one value may stand for a list of one. */
+  oneOrMore(): YamlValue[] {
+    return this.isList ? this.list() : this.isGiven ? [this] : [];
+  }
+
   texts(): Located[] {
     return this.list().flatMap((item) => item.text() ?? []);
   }

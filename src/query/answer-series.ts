@@ -8,7 +8,7 @@ import type { SeriesQuestion } from '../planner/question.js';
 import type { DateRange } from '../planner/window.js';
 import { type Axes, periodsTouching, storedAxes, storedPeriods } from './axes.js';
 import { type Block, Blocks } from './blocks.js';
-import { type Budget, VALUES_PER_OBJECT } from './budget.js';
+import { type Budget, cellsIn } from './budget.js';
 import type { BuildView } from './build-view.js';
 import { type ComputedSheet, computedValues, rankedSlices, type SliceValues } from './computed-sheets.js';
 import type { Series, TimeSeries, ValuesView } from './time-series.js';
@@ -20,10 +20,6 @@ interface Planned {
   readonly ranking: Ranking | undefined;
   /** The cells that have been paid for. */
   readonly estimate: number;
-}
-
-function cellsIn({ metrics }: Plan, slices: number, periods: number): number {
-  return metrics.length * slices * (periods + VALUES_PER_OBJECT);
 }
 
 /** Answers questions as series, from stored values where there are any and from a job otherwise. */

@@ -1,6 +1,7 @@
 import { addAbortListener, setMaxListeners } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { MetricubeError } from '../diagnostics/metricube-error.js';
+import type { Plan } from '../planner/plan-question.js';
 import { type Limits, overLimit } from '../policy/limits.js';
 import type { Turn } from './queue.js';
 
@@ -9,6 +10,11 @@ export const VALUES_PER_OBJECT = 20;
 
 /** A query of its own, even for a small answer, takes about as long as making this many. */
 const VALUES_PER_QUERY = 20_000;
+
+/** The size of a plan's series. */
+export function cellsIn({ metrics }: Plan, slices: number, periods: number): number {
+  return metrics.length * slices * (periods + VALUES_PER_OBJECT);
+}
 
 const ENDED = new MetricubeError('CANCELLED', 'The request has ended.');
 

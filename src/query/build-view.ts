@@ -12,6 +12,9 @@ import type { OpenBuild } from './open-build.js';
 
 type Span = Pick<FactSpan, 'fact' | 'firstDay' | 'lastDay'>;
 
+/** The id of the view from which nothing is kept. */
+export const WHOLE = '';
+
 export interface ViewParts {
   /** The same for all callers who see the same. */
   readonly id: string;

@@ -10,7 +10,7 @@ import { overLimit } from '../policy/limits.js';
 import { plain } from '../sql/select.js';
 import { type Axes, periodsTouching, readAxes, sizeOfAxes } from './axes.js';
 import { type Block, blockRequest, MOST_CELLS_READ_AHEAD, NO_VALUES, readBlocks } from './blocks.js';
-import { type Budget, VALUES_PER_OBJECT } from './budget.js';
+import { type Budget, cellsIn, VALUES_PER_OBJECT } from './budget.js';
 import type { BuildView } from './build-view.js';
 import type { Sized } from './cache.js';
 import type { Turn } from './queue.js';
@@ -85,7 +85,7 @@ async function computeSheet(view: BuildView, plan: Plan, turn: Turn): Promise<Ti
     await refuseManySlices(view, running, plan);
     const axes = await readAxes(session, schema, plan);
     const [start, end] = periodsTouching(axes, plan);
-    const size = plan.metrics.length * axes.slices.length * (end - start + VALUES_PER_OBJECT);
+    const size = cellsIn(plan, axes.slices.length, end - start);
     if (size > view.limits.cells) throw overLimit(view.limits, 'cells');
     const isEmpty = start === end;
     if (!isEmpty) await running.computeValues();

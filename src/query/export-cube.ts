@@ -9,7 +9,7 @@ import { nested, plain, unionAll } from '../sql/select.js';
 import { identifier, raw, type Sql, sql } from '../sql/sql.js';
 import type { Session } from '../warehouse/database.js';
 import type { Budget } from './budget.js';
-import type { BuildView } from './build-view.js';
+import { type BuildView, WHOLE } from './build-view.js';
 import { createTables } from './run-job.js';
 import { keepAsTextInSql } from './spreadsheet-text.js';
 
@@ -38,7 +38,7 @@ export async function exportCube(view: BuildView, path: string, budget: Budget):
   await mkdir(dirname(path), { recursive: true });
   await using folder = await mkdtempDisposable(join(dirname(path), '.metricube-'));
   const draft = join(folder.path, 'export');
-  const isWhole = view.id === '';
+  const isWhole = view.id === WHOLE;
   const rowCount = await budget.inTurn((turn) =>
     view.work(turn, isWhole ? 'cube' : 'rows', async (session) => {
       const rows = isWhole ? raw('metrics_cube') : await buildOwnCube(view, session);

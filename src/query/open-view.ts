@@ -8,7 +8,7 @@ import { dimensionColumn } from '../compiler/rows/select-rows.js';
 import type { Condition } from '../planner/conditions.js';
 import type { Grant } from '../policy/access.js';
 import { nested } from '../sql/select.js';
-import { BuildView } from './build-view.js';
+import { BuildView, WHOLE } from './build-view.js';
 import type { Sized } from './cache.js';
 import type { OpenBuild } from './open-build.js';
 import type { Turn } from './queue.js';
@@ -23,7 +23,7 @@ export function viewIdOf(grant: Grant): string | undefined {
 }
 
 export function wholeView(build: OpenBuild): Promise<BuildView> {
-  return BuildView.of(build, { id: '', schema: build.schema, spans: build.manifest.spans }, build.database);
+  return BuildView.of(build, { id: WHOLE, schema: build.schema, spans: build.manifest.spans }, build.database);
 }
 
 /** The one place where access is enforced: everything that a caller is not granted is left out of their view. */

@@ -6,7 +6,7 @@ import { planQuestion } from '../planner/plan-question.js';
 import type { Filter, Optional, Question, SeriesQuestion } from '../planner/question.js';
 import { SeriesReader } from './answer-series.js';
 import type { Budget } from './budget.js';
-import type { BuildView } from './build-view.js';
+import { type BuildView, WHOLE } from './build-view.js';
 import { type Cohort, type CohortQuestion, readCohorts } from './cohorts.js';
 import { rankedSlices } from './computed-sheets.js';
 import { type CubePage, type PageOptions, readCubePage } from './cube-page.js';
@@ -55,7 +55,7 @@ export class PublishedCube {
 
   /** The files themselves, for a caller from whom nothing is kept. */
   get files(): OpenBuild {
-    if (this.view.id === '') return this.#build;
+    if (this.view.id === WHOLE) return this.#build;
     throw new MetricubeError('FORBIDDEN', "A model's own rows are only for callers whom no access rule restricts.");
   }
 

@@ -17,7 +17,7 @@ export interface ServeFlags extends ProjectOptions {
 const LAST_LINES_MILLISECONDS = 1000;
 
 /** Serves until the process is asked to stop. */
-export async function runServe(project: Metricube, flags: ServeFlags, startedIn: string): Promise<void> {
+export async function runServe(project: Metricube, flags: ServeFlags): Promise<void> {
   const settings = settingsOf(project.directory);
   // Each call to the engine holds one of Node's threads. With all three queues full, stored values must still find one.
   // This takes effect only before the first of them is used.
@@ -26,7 +26,7 @@ export async function runServe(project: Metricube, flags: ServeFlags, startedIn:
 
   const options = { host: flags.host, port: flags.port, isPublic: flags.public, logLevel: flags.logLevel };
   if (cluster.isWorker) await (await import('./workers.js')).runWorker(project, options, flags.workers);
-  else await lead(project, flags, options, { startedIn, timezone: settings.timezone?.text });
+  else await lead(project, flags, options, settings.timezone?.text);
   // Lines of a log that nobody reads would keep the process for ever.
   setTimeout(() => process.exit(), LAST_LINES_MILLISECONDS).unref();
 }
@@ -35,12 +35,12 @@ async function lead(
   project: Metricube,
   flags: ServeFlags,
   options: ServeOptions,
-  { startedIn, timezone }: { readonly startedIn: string; readonly timezone: string | undefined },
+  timezone: string | undefined,
 ): Promise<void> {
   const schedule = flags.rebuild && (await import('./schedule.js')).scheduleOf(flags.rebuild, timezone);
   if (!(await project.isBuilt())) console.error(await runBuild(project, flags));
   const server = await (flags.workers > 1
-    ? (await import('./workers.js')).startWorkers(flags.workers, options, startedIn)
+    ? (await import('./workers.js')).startWorkers(flags.workers, options)
     : project.serve(options));
   const stopped = stopSignal();
   const rebuilds = schedule

@@ -3,6 +3,7 @@ import { on } from 'node:events';
 import { ClusterRegistry, type Registry } from '@prometheus-io/client';
 import { type Metricube, MetricubeError, type RunningServer, type ServeOptions } from '../../index.js';
 import { createLog } from '../../server/log.js';
+import { START } from '../build-command.js';
 
 type Message =
   | { readonly kind: 'serving'; readonly url: string }
@@ -13,8 +14,9 @@ type Message =
 const RESTART_MILLISECONDS = 1000;
 
 /** Runs this same command in some more processes, which share the port. One that dies is replaced. */
-export async function startWorkers(count: number, options: ServeOptions, cwd: string): Promise<RunningServer> {
-  cluster.setupPrimary({ cwd });
+export async function startWorkers(count: number, options: ServeOptions): Promise<RunningServer> {
+  // The arguments may hold a relative path.
+  cluster.setupPrimary({ cwd: START });
   const log = createLog(options);
   const figures = new ClusterRegistry();
   const workers = new Set<Worker>();

@@ -132,13 +132,16 @@ export class Reader {
   }
 
   filters(value: YamlValue): Filter[] {
-    return (value.isList ? value.texts() : [value.text() ?? []].flat()).flatMap((written) => {
-      const filter = attempt(() => parseFilter(written));
-      if (filter instanceof LeftOut) return this.refuse(filter) ?? [];
-      if (!filter.sql.text.trim()) return [];
-      this.sql(filter.sql);
-      return filter;
-    });
+    return value
+      .oneOrMore()
+      .flatMap((item) => item.text() ?? [])
+      .flatMap((written) => {
+        const filter = attempt(() => parseFilter(written));
+        if (filter instanceof LeftOut) return this.refuse(filter) ?? [];
+        if (!filter.sql.text.trim()) return [];
+        this.sql(filter.sql);
+        return filter;
+      });
   }
 
   #render(written: Located | undefined): Located | undefined {

@@ -60,6 +60,6 @@ export class YamlRenderer {
 
   /** One value, or a list of them. */
   texts(yaml: YamlValue): Located[] {
-    return (yaml.isList ? yaml.list() : [yaml]).flatMap((item) => this.text(item) ?? []);
+    return yaml.oneOrMore().flatMap((item) => this.text(item) ?? []);
   }
 }

@@ -18,11 +18,11 @@ import type { RequestContext } from './builder.js';
 import { forCaller } from './mask-error.js';
 import { SplicedValues } from './spliced-values.js';
 
-/** Yoga caches parsed documents. One may hold many operations, so each is compiled under its own name. */
+/**
+ * Compiling holds up every other request, so it waits until a document has been answered once and comes again.
+ * One may hold many operations, and each is compiled under its own name.
+ */
 const operations = new WeakMap<DocumentNode, Map<string | undefined, CompiledQuery | undefined>>();
-
-/** Compiling holds up every other request, and pays only for a query that comes again. */
-const answered = new WeakSet<DocumentNode>();
 const MOST_TOKENS_COMPILED = 2000;
 
 /** graphql-jit reads a custom scalar's literal once, without variables, so it would drop the one in `{ city: $city }`. */
@@ -42,12 +42,12 @@ function hasVariableInScalar(schema: GraphQLSchema, document: DocumentNode): boo
 }
 
 function compiled({ schema, document, operationName }: ExecutionArgs): CompiledQuery | undefined {
-  if (!answered.has(document)) return undefined;
+  const byName = operations.get(document);
+  if (!byName) return undefined;
   const name = operationName ?? undefined;
-  const byName = operations.get(document) ?? new Map<string | undefined, CompiledQuery | undefined>();
   if (!byName.has(name)) {
     const query = hasVariableInScalar(schema, document) ? undefined : compileQuery(schema, document, name);
-    operations.set(document, byName.set(name, query && isCompiledQuery(query) ? query : undefined));
+    byName.set(name, query && isCompiledQuery(query) ? query : undefined);
   }
   return byName.get(name);
 }
@@ -75,7 +75,8 @@ export function executeOnLatest(args: ExecutionArgs): Promise<ExecutionResult> {
     request.answerFrom(cube, budget.failure ? 0 : budget.cells, !result.errors?.length);
     // Half a dashboard would look like a whole one.
     if (budget.failure) return { data: null, errors: [forCaller(budget.failure)] };
-    if ((args.document.tokenCount ?? 0) <= MOST_TOKENS_COMPILED) answered.add(args.document);
+    if ((args.document.tokenCount ?? 0) <= MOST_TOKENS_COMPILED)
+      operations.getOrInsertComputed(args.document, () => new Map());
     context.values.fill(result.data);
     return Object.assign(result, { stringify: context.values.stringify });
   });
